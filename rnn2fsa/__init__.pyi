@@ -49,11 +49,11 @@ from .learning.symbol_groups import Grouped as Grouped
 from .learning.teachers import Cached as Cached
 from .learning.teachers import Counted as Counted
 from .learning.teachers import FunctionTeacher as FunctionTeacher
-from .networks.loading.opening import load_model as load_model
-from .networks.memories import MemoryState as MemoryState
-from .networks.memories import NeuralDeque as NeuralDeque
-from .networks.memories import NeuralQueue as NeuralQueue
-from .networks.memories import NeuralStack as NeuralStack
+from .loading.opening import load_model as load_model
+from .networks.memory.memories import MemoryState as MemoryState
+from .networks.memory.memories import NeuralDeque as NeuralDeque
+from .networks.memory.memories import NeuralQueue as NeuralQueue
+from .networks.memory.memories import NeuralStack as NeuralStack
 from .workflows.compare import compare as compare
 from .workflows.extract import extract as extract
 from .workflows.learn import learn as learn

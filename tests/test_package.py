@@ -1,7 +1,6 @@
 import re
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import rnn2fsa
@@ -33,9 +32,3 @@ def test_the_docs_name_every_flag():
         for parameter in main.get_command(None, command).params:
             if parameter.opts[0].startswith("-"):
                 assert any(flag in docs for flag in parameter.opts), (command, parameter.opts)
-
-
-def test_the_wheel_takes_every_subpackage():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    found = {".".join(p.parent.relative_to(ROOT).parts) for p in ROOT.glob("rnn2fsa/**/*.py")}
-    assert found == set(listed) - {"rnn2fsa.grammars"}

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rnn2fsa.budget import Budget
 from rnn2fsa.languages.grammar import load_grammar
-from rnn2fsa.networks.loading.opening import open_model
+from rnn2fsa.loading.opening import open_model
 from rnn2fsa.report.html import Subject
 from rnn2fsa.workflows.extract import extract
 

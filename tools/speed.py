@@ -19,9 +19,9 @@ from rnn2fsa.budget import Budget
 from rnn2fsa.languages.grammar import load_grammar
 from rnn2fsa.learning.kearns_vazirani import KearnsVazirani
 from rnn2fsa.learning.lstar import LStar
-from rnn2fsa.networks.classifier import Classifier, Shape
-from rnn2fsa.networks.recurrent import RecurrentNetwork
-from rnn2fsa.networks.weights import Dense, Layer, Weights
+from rnn2fsa.networks.recurrent.classifier import Classifier, Shape
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.networks.recurrent.weights import Dense, Layer, Weights
 from rnn2fsa.workflows.extract import extract
 from rnn2fsa.workflows.learn import learn
 

@@ -19,7 +19,7 @@ from rnn2fsa.automata.formats import read_automaton
 from rnn2fsa.automata.machines import Automaton, Output
 from rnn2fsa.budget import Budget
 from rnn2fsa.languages.word_files import read_words
-from rnn2fsa.networks.loading.opening import open_model
+from rnn2fsa.loading.opening import open_model
 from rnn2fsa.workflows.extract import extract
 
 MODELS = ("1.2", "1.5", "1.6", "1.9", "1.10")

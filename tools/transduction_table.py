@@ -14,7 +14,7 @@ from rnn2fsa.experiments import transduction
 from rnn2fsa.experiments.protocol import Setup
 from rnn2fsa.experiments.transduction.presets import PAPER
 from rnn2fsa.files import make_folder
-from rnn2fsa.report.experiment import write_results
+from rnn2fsa.report.terminal.experiment import write_results
 
 
 def target(task, model):

@@ -18,7 +18,7 @@ import numpy as np
 
 from rnn2fsa.budget import Budget
 from rnn2fsa.languages.grammar import load_grammar
-from rnn2fsa.networks.loading.opening import load_model
+from rnn2fsa.loading.opening import load_model
 from rnn2fsa.workflows.verify import check, verify
 
 

@@ -7,7 +7,7 @@ import click
 from rnn2fsa.cli.model_options import model_options
 from rnn2fsa.cli.options import FILE, echo_json, json_option
 from rnn2fsa.cli.verify import open_with_assumptions
-from rnn2fsa.networks.loading.options import ModelOptions
+from rnn2fsa.loading.options import ModelOptions
 
 
 @click.command("check")
@@ -27,9 +27,9 @@ def command(model: Path, certificate: Path, options: ModelOptions, as_json: bool
     Read the model with the same flags as then. The exit status is 0 if the certificate proves its
     claim of this network, and 1 if not.
     """
-    from rnn2fsa.report.console import standard_output
-    from rnn2fsa.report.verification import check_dict, check_lines
-    from rnn2fsa.verification.certificate import load_certificate
+    from rnn2fsa.report.terminal.console import standard_output
+    from rnn2fsa.report.terminal.verification import check_dict, check_lines
+    from rnn2fsa.verification.checker.certificate import load_certificate
     from rnn2fsa.workflows.verify import check
 
     proof = load_certificate(certificate)

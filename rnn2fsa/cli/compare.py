@@ -16,7 +16,7 @@ def command(first: str, second: str, ignore_empty: bool, as_json: bool) -> None:
     A and B are automaton files, regexes or names of regular grammars. The exit status is 0 if
     they agree on every word, and 1 if not.
     """
-    from rnn2fsa.report.console import output_text, printable, standard_output, warn
+    from rnn2fsa.report.terminal.console import output_text, printable, standard_output, warn
     from rnn2fsa.workflows.compare import compare
 
     result = compare(first, second, ignore_empty=ignore_empty)

@@ -57,8 +57,8 @@ def command(
     """
     from rnn2fsa.automata.formats import write_to_all
     from rnn2fsa.automata.probabilistic import ProbabilisticDFA
-    from rnn2fsa.report.console import counted, printable, standard_output
     from rnn2fsa.report.html import check_output, is_report
+    from rnn2fsa.report.terminal.console import counted, printable, standard_output
 
     for path in outputs:
         check_output(path)

@@ -23,8 +23,8 @@ def command(outputs: tuple[Path, ...], seed: int, as_json: bool) -> None:
 
     The picture goes to rnn2fsa-demo.svg, unless -o says otherwise.
     """
-    from rnn2fsa.report.console import standard_error, standard_output
     from rnn2fsa.report.html import Subject, check_output
+    from rnn2fsa.report.terminal.console import standard_error, standard_output
 
     outputs = tuple(map(check_output, outputs or [Path("rnn2fsa-demo.svg")]))
     console = standard_error() if as_json else standard_output()
@@ -32,9 +32,9 @@ def command(outputs: tuple[Path, ...], seed: int, as_json: bool) -> None:
         "Training a GRU on tomita3: words of 0 and 1 in which no odd run of 1s\n"
         "is followed, at once or later, by an odd run of 0s."
     )
-    from rnn2fsa.networks.loading.opening import open_model
-    from rnn2fsa.report.extraction import extraction_bar
-    from rnn2fsa.report.training import training_bar, training_lines
+    from rnn2fsa.loading.opening import open_model
+    from rnn2fsa.report.terminal.extraction import extraction_bar
+    from rnn2fsa.report.terminal.training import training_bar, training_lines
     from rnn2fsa.workflows.extract import extract
     from rnn2fsa.workflows.train import train
 

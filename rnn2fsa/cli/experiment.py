@@ -64,9 +64,9 @@ def command(
     combination. Repeat the flag, or give numbers as 0-4 or 1,2,4. A rerun skips what is finished.
     """
     from rnn2fsa.files import check_writable, make_folder
-    from rnn2fsa.networks.trainer import check_device
-    from rnn2fsa.report import experiment as report
-    from rnn2fsa.report.training import runs_bar
+    from rnn2fsa.networks.training.trainer import check_device
+    from rnn2fsa.report.terminal import experiment as report
+    from rnn2fsa.report.terminal.training import runs_bar
 
     experiment = catalogue.experiment_named(name)
     if data and not experiment.READS_DATA:
@@ -109,8 +109,8 @@ def command(
 
 
 def _print(figures: dict[str, object] | None, results: Results, page: Path | None) -> None:
-    from rnn2fsa.report.console import printable, standard_output
-    from rnn2fsa.report.experiment import results_lines
+    from rnn2fsa.report.terminal.console import printable, standard_output
+    from rnn2fsa.report.terminal.experiment import results_lines
 
     if figures:
         echo_json(figures)

@@ -15,7 +15,7 @@ from rnn2fsa.cli.output_options import hide_dead_option, optional_outputs_option
 from rnn2fsa.cli.sweep_options import worker_options
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import make_folder
-from rnn2fsa.networks.loading.options import ModelOptions
+from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.report.html import Subject, check_output, is_report
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ def command(
         check_new_output(check_output(output), *inputs)
     opened = open_for_command(model, options, words)
 
-    from rnn2fsa.report.extraction import extraction_bar
+    from rnn2fsa.report.terminal.extraction import extraction_bar
     from rnn2fsa.workflows.extract import extract
 
     test = equivalence_test(equivalence, settings["seed"])
@@ -133,8 +133,8 @@ def deliver(
     subject: Subject,
 ) -> None:
     """A format that cannot hold the automaton costs neither the summary nor the other files."""
-    from rnn2fsa.report.console import counted, printable, standard_output, warn
-    from rnn2fsa.report.extraction import extraction_dict, print_extraction
+    from rnn2fsa.report.terminal.console import counted, printable, standard_output, warn
+    from rnn2fsa.report.terminal.extraction import extraction_dict, print_extraction
 
     picked, written, refusals = result.pick(pick), [], []
     for output in outputs:

@@ -10,8 +10,8 @@ from rnn2fsa.cli.options import echo_json
 from rnn2fsa.cli.sweep_options import conclude_sweep, sweeping
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import make_folder
-from rnn2fsa.networks.loading.options import ModelOptions
-from rnn2fsa.report.console import printable, standard_error, standard_output, warn
+from rnn2fsa.loading.options import ModelOptions
+from rnn2fsa.report.terminal.console import printable, standard_error, standard_output, warn
 from rnn2fsa.sweeps import model_tables
 from rnn2fsa.sweeps.models import ModelSweep, sweep_models
 from rnn2fsa.sweeps.timelines import timelines

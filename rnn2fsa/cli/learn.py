@@ -66,7 +66,7 @@ def command(
     From SAMPLE it finds the smallest automaton that fits, and says whether that is proved.
     """
     from rnn2fsa.automata.formats import check_output, write_to_all
-    from rnn2fsa.report.console import printable, standard_output
+    from rnn2fsa.report.terminal.console import printable, standard_output
     from rnn2fsa.workflows.labelled import is_sample, refuse_overwriting
 
     budget = Budget(seconds=time_limit)
@@ -97,7 +97,7 @@ def _from_sample(
     budget: Budget,
     seed: int,
 ) -> _Result:
-    from rnn2fsa.report.learning import sample_dict, sample_lines
+    from rnn2fsa.report.terminal.learning import sample_dict, sample_lines
     from rnn2fsa.workflows.learn_sample import learn_sample
 
     found = learn_sample(
@@ -118,7 +118,7 @@ def _by_queries(
 ) -> _Result:
     from rnn2fsa.languages.grammar import load_grammar
     from rnn2fsa.learning.protocols import OutOfBudget
-    from rnn2fsa.report.learning import query_dict, query_lines
+    from rnn2fsa.report.terminal.learning import query_dict, query_lines
     from rnn2fsa.workflows.learn import learn
 
     grammar = load_grammar(source, alphabet=alphabet)

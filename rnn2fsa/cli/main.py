@@ -43,7 +43,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except Rnn2fsaError as error:
-            from rnn2fsa.report.console import printable
+            from rnn2fsa.report.terminal.console import printable
 
             raise Refusal("\n".join(map(printable, str(error).split("\n")))) from None
         except KeyboardInterrupt:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rnn2fsa.networks.loading.options import CHOICES, FIXED_TEXTS, ModelOptions, flag
+from rnn2fsa.loading.options import CHOICES, FIXED_TEXTS, ModelOptions, flag
 
 if TYPE_CHECKING:
-    from rnn2fsa.networks.loading.opening import OpenedModel
+    from rnn2fsa.loading.opening import OpenedModel
 
 # Each flag's placeholder and help.
 _FLAGS = {
@@ -94,8 +94,8 @@ def open_for_command(
     path: Path | None, options: ModelOptions, words: Path | None = None
 ) -> "OpenedModel":
     """Open a model, and print what was assumed on standard error."""
-    from rnn2fsa.networks.loading.opening import open_model
-    from rnn2fsa.report.inspection import print_assumptions
+    from rnn2fsa.loading.opening import open_model
+    from rnn2fsa.report.terminal.inspection import print_assumptions
 
     opened = open_model(path, options, words=words)
     print_assumptions(opened.assumptions)

@@ -16,7 +16,7 @@ from rnn2fsa.cli.language_options import (
 from rnn2fsa.cli.model_options import model_options
 from rnn2fsa.cli.options import FILE, echo_json, ignore_empty_option, json_option, seed_option
 from rnn2fsa.cli.verify import open_with_assumptions, require_own_files
-from rnn2fsa.networks.loading.options import ModelOptions
+from rnn2fsa.loading.options import ModelOptions
 
 
 @click.command("repair")
@@ -63,8 +63,8 @@ def command(
     """
     require_one_language(against, regex)
     settings["budget"] = Budget(seconds=seconds)
-    from rnn2fsa.report.console import printable, standard_output, warn
-    from rnn2fsa.report.repair import repair_dict, repair_lines, repair_progress
+    from rnn2fsa.report.terminal.console import printable, standard_output, warn
+    from rnn2fsa.report.terminal.repair import repair_dict, repair_lines, repair_progress
     from rnn2fsa.workflows.repair import repair
 
     for path in filter(None, (output, certificate)):

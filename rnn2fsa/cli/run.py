@@ -8,7 +8,7 @@ import click
 from rnn2fsa.cli.model_options import model_options
 from rnn2fsa.cli.options import FILE, echo_json, ignore_empty_option, json_option
 from rnn2fsa.errors import InputError
-from rnn2fsa.networks.loading.options import FIXED_TEXTS, ModelOptions, flag
+from rnn2fsa.loading.options import FIXED_TEXTS, ModelOptions, flag
 
 if TYPE_CHECKING:
     from rnn2fsa.languages.word_files import WordList
@@ -56,7 +56,7 @@ def command(
     An entailment model takes --premise, and each WORD is a hypothesis. A reader takes --question,
     and each WORD is a passage.
     """
-    from rnn2fsa.report.answers import answers_to
+    from rnn2fsa.report.terminal.answers import answers_to
 
     target, typed = _target_and_words(arguments, has_code=bool(options.code))
     if not typed and word_file is None:
@@ -97,8 +97,8 @@ def _opened(
 
     subject: Any
     if target is None or options.code or is_model_path(target):
-        from rnn2fsa.networks.loading.opening import open_model
-        from rnn2fsa.report.inspection import print_assumptions
+        from rnn2fsa.loading.opening import open_model
+        from rnn2fsa.report.terminal.inspection import print_assumptions
 
         opened = open_model(target, options, words=word_file)
         if not hasattr(opened.model, "transduce_all"):  # whose assumptions are about `extract`

@@ -11,11 +11,11 @@ from rnn2fsa.cli.options import echo_json
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.text.heat import heat_map
 from rnn2fsa.files import read_text
-from rnn2fsa.networks.loading.opening import open_model
-from rnn2fsa.networks.loading.options import FIXED_TEXTS, ModelOptions
-from rnn2fsa.networks.pairs import PairModel, unknown_words
-from rnn2fsa.report.answers import replies_to
-from rnn2fsa.report.inspection import print_assumptions
+from rnn2fsa.loading.opening import open_model
+from rnn2fsa.loading.options import FIXED_TEXTS, ModelOptions
+from rnn2fsa.networks.text.pairs import PairModel, unknown_words
+from rnn2fsa.report.terminal.answers import replies_to
+from rnn2fsa.report.terminal.inspection import print_assumptions
 
 
 def run_pairs(

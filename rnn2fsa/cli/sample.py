@@ -8,7 +8,7 @@ import click
 from rnn2fsa.cli.model_options import model_options, open_for_command
 from rnn2fsa.cli.options import FILE, echo_json, json_option, seed_option
 from rnn2fsa.errors import InputError
-from rnn2fsa.networks.loading.options import ModelOptions, flag
+from rnn2fsa.loading.options import ModelOptions, flag
 
 if TYPE_CHECKING:
     from rnn2fsa.automata.alphabet import Word
@@ -62,7 +62,7 @@ def command(
     from rnn2fsa.cli.language_options import check_new_output
     from rnn2fsa.languages.word_files import write_words
     from rnn2fsa.languages.word_formats.notations import word_text
-    from rnn2fsa.report.console import counted, output_text
+    from rnn2fsa.report.terminal.console import counted, output_text
     from rnn2fsa.workflows.targets import check_word_output, open_grammar
 
     if max_length is not None and max_length < min_length:
@@ -118,7 +118,7 @@ def _labelled(
     import numpy as np
 
     from rnn2fsa.languages import sampling
-    from rnn2fsa.report.console import warn
+    from rnn2fsa.report.terminal.console import warn
 
     samplers = (sampling.balanced, sampling.members, sampling.non_members, sampling.near_misses)
     lengths, rng = range(shortest, longest + 1), np.random.default_rng(seed)

@@ -45,7 +45,7 @@ def numbers_option(flag: str, least: int, most: int, text: str) -> Callable[...,
 def sweeping(
     jobs: int | None, scheduler: str | None, device: str
 ) -> Iterator[tuple["Workers", "Progress"]]:
-    from rnn2fsa.report.training import runs_bar
+    from rnn2fsa.report.terminal.training import runs_bar
     from rnn2fsa.sweeps.workers import workers_for
 
     try:
@@ -58,7 +58,7 @@ def sweeping(
 
 def conclude_sweep(rows: Sequence[dict[str, Any]], skipped: int, folder: Path) -> None:
     """After the table is written, so that a failure costs only its row."""
-    from rnn2fsa.report.console import printable
+    from rnn2fsa.report.terminal.console import printable
 
     if skipped:
         place = printable(str(folder))

@@ -57,9 +57,9 @@ def command(
     GRAMMAR is a name such as tomita3, a regex, or an automaton or .lark file. SAMPLE is a file of
     labelled words. After an interruption, the same command goes on from where it stopped.
     """
-    from rnn2fsa.report import training as report
-    from rnn2fsa.report.console import printable, standard_output, warn
-    from rnn2fsa.report.probabilistic import language_model_line
+    from rnn2fsa.report.terminal import training as report
+    from rnn2fsa.report.terminal.console import printable, standard_output, warn
+    from rnn2fsa.report.terminal.probabilistic import language_model_line
     from rnn2fsa.workflows.targets import weighted_automaton
     from rnn2fsa.workflows.train import Trained, train
     from rnn2fsa.workflows.train_language_model import train_language_model

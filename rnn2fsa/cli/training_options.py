@@ -6,7 +6,7 @@ import click
 def _symbols(_context: click.Context, _option: click.Parameter, text: str | None) -> object:
     if text is None:
         return None
-    from rnn2fsa.networks.loading.vocabulary import given_symbols, in_order
+    from rnn2fsa.loading.files.vocabulary import given_symbols, in_order
 
     return in_order(given_symbols(text))
 

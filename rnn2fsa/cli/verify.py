@@ -16,19 +16,19 @@ from rnn2fsa.cli.language_options import (
 from rnn2fsa.cli.model_options import model_options
 from rnn2fsa.cli.options import FILE, echo_json, ignore_empty_option, json_option, seed_option
 from rnn2fsa.errors import InputError
-from rnn2fsa.networks.loading.options import ModelOptions
+from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.report.html import is_report
 
 if TYPE_CHECKING:
-    from rnn2fsa.networks.loading.opening import OpenedModel
+    from rnn2fsa.loading.opening import OpenedModel
 
 STATUSES = {"proved": 0, "differs": 1, "undecided": 3}
 
 
 def open_with_assumptions(path: Path | None, options: ModelOptions) -> "OpenedModel":
     """Open a model, and print on standard error what a proof of it would assume."""
-    from rnn2fsa.networks.loading.opening import open_model
-    from rnn2fsa.report.inspection import print_assumptions
+    from rnn2fsa.loading.opening import open_model
+    from rnn2fsa.report.terminal.inspection import print_assumptions
     from rnn2fsa.workflows.verify import open_for_proofs
 
     opened = open_for_proofs(open_model(path, options))
@@ -83,8 +83,8 @@ def command(
     """
     require_one_language(against, regex)
     settings["budget"] = Budget(seconds=seconds)
-    from rnn2fsa.report.console import printable, standard_output, warn
-    from rnn2fsa.report.verification import verification_dict, verification_lines
+    from rnn2fsa.report.terminal.console import printable, standard_output, warn
+    from rnn2fsa.report.terminal.verification import verification_dict, verification_lines
     from rnn2fsa.workflows.verify import verify
 
     if report and not is_report(report):

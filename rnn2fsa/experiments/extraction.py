@@ -19,7 +19,7 @@ from rnn2fsa.extraction.result import Extraction
 from rnn2fsa.languages.grammar import Grammar, load_grammar
 from rnn2fsa.languages.sampling import balanced
 from rnn2fsa.networks.protocol import Model
-from rnn2fsa.networks.trainer import Check
+from rnn2fsa.networks.training.trainer import Check
 from rnn2fsa.workflows.extract import extract
 from rnn2fsa.workflows.train import train
 

@@ -26,9 +26,9 @@ from rnn2fsa.experiments.text.sentences import Parts, Sentence, Words
 from rnn2fsa.experiments.text.treebanks import treebank_parts
 from rnn2fsa.experiments.text.vectors import read_vectors
 from rnn2fsa.files import check_writable
-from rnn2fsa.networks.classifier import Shape
-from rnn2fsa.networks.sentence_network import SentenceModule
-from rnn2fsa.networks.trainer import seeded
+from rnn2fsa.networks.recurrent.classifier import Shape
+from rnn2fsa.networks.text.sentence_network import SentenceModule
+from rnn2fsa.networks.training.trainer import seeded
 
 TASKS = ("upos",)
 MODELS = ("bilstm",)

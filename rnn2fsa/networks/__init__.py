@@ -1,1 +1,1 @@
-"""Networks: stepping, checkpoints and training."""
+"""What a model offers, our checkpoints, and one folder for each family of networks."""

@@ -24,22 +24,22 @@ from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.machines import Output, plain_output
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike
-from rnn2fsa.networks.classifier import Shape
-from rnn2fsa.networks.controllers import ControllerShape
+from rnn2fsa.networks.memory.controllers import ControllerShape
 from rnn2fsa.networks.protocol import Model
+from rnn2fsa.networks.recurrent.classifier import Shape
 from rnn2fsa.networks.torch_files import check_format, save_file
 
 FORMAT = 1
 
 # An architecture's name, and the Python module that is its `Kind`. Each is imported on demand.
 KINDS = {
-    "classifier": "rnn2fsa.networks.classifier",
-    "memory classifier": "rnn2fsa.networks.memory_classifier",
-    "transducer": "rnn2fsa.networks.transducer",
-    "sentence": "rnn2fsa.networks.sentence_network",
-    "language model": "rnn2fsa.networks.language_modelling",
-    "entailment": "rnn2fsa.networks.entailment_model",
-    "reader": "rnn2fsa.networks.readers",
+    "classifier": "rnn2fsa.networks.recurrent.classifier",
+    "memory classifier": "rnn2fsa.networks.memory.classifier",
+    "transducer": "rnn2fsa.networks.memory.transducer",
+    "sentence": "rnn2fsa.networks.text.sentence_network",
+    "language model": "rnn2fsa.networks.training.language_modelling",
+    "entailment": "rnn2fsa.networks.text.entailment_model",
+    "reader": "rnn2fsa.networks.text.readers",
 }
 
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from rnn2fsa.experiments.protocol import Column, Table
-from rnn2fsa.report.console import printable
-from rnn2fsa.report.training import percent
+from rnn2fsa.report.terminal.console import printable
+from rnn2fsa.report.terminal.training import percent
 
 
 def table_cells(table: Table) -> list[list[str]]:

@@ -8,8 +8,8 @@ from typing import Any
 
 from rnn2fsa.experiments.protocol import Column, Results, Run, Table
 from rnn2fsa.files import write_atomically
-from rnn2fsa.report.console import counted
-from rnn2fsa.report.experiment import FIGURES, RESULTS_FORMAT, write_pages
+from rnn2fsa.report.terminal.console import counted
+from rnn2fsa.report.terminal.experiment import FIGURES, RESULTS_FORMAT, write_pages
 from rnn2fsa.sweeps.experiments import ExperimentSweep
 from rnn2fsa.sweeps.tables import csv_text, filled_table
 

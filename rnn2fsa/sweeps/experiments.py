@@ -69,7 +69,7 @@ def sweep_experiment(
 
 def experiment_rows(folder: Path, locate: Locate, *, name: str, fields: dict[str, Any]) -> Result:
     """Runs on a worker, and fills the folder as a single `experiment` would."""
-    from rnn2fsa.report.experiment import write_results
+    from rnn2fsa.report.terminal.experiment import write_results
 
     use_one_thread()
     (model,), experiment = fields["models"], catalogue.experiment_named(name)

@@ -13,8 +13,8 @@ from rnn2fsa.automata.to_regex import to_regex
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.protocol import Column, Drawing, Results
 from rnn2fsa.files import check_writable, write_atomically
-from rnn2fsa.report.console import counted
-from rnn2fsa.report.experiment import results_lines
+from rnn2fsa.report.terminal.console import counted
+from rnn2fsa.report.terminal.experiment import results_lines
 from rnn2fsa.sweeps.models import Group, ModelSweep, Row
 from rnn2fsa.sweeps.tables import csv_text, filled_table
 from rnn2fsa.sweeps.timeline_plot import headline, timelines_picture

@@ -11,7 +11,7 @@ from rnn2fsa.automata.formats.json_format import from_dict
 from rnn2fsa.automata.sketches import AnyAutomaton
 from rnn2fsa.budget import Budget
 from rnn2fsa.errors import InputError
-from rnn2fsa.networks.loading.options import ModelOptions
+from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.sweeps.grouping import grouped
 from rnn2fsa.sweeps.inputs import Input, code_input, file_input
 from rnn2fsa.sweeps.jobs import Done, Job, Locate, Result
@@ -85,7 +85,7 @@ def extract_row(
     settings: dict[str, Any],
 ) -> Result:
     """Runs on a worker. Only there is torch imported."""
-    from rnn2fsa.report.extraction import extraction_dict
+    from rnn2fsa.report.terminal.extraction import extraction_dict
     from rnn2fsa.workflows.extract import extract
     from rnn2fsa.workflows.runs import FILE_NAME
 

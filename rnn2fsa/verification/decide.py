@@ -13,13 +13,13 @@ from rnn2fsa.budget import Meter
 from rnn2fsa.display import Displayed
 from rnn2fsa.languages.protocol import Grammar
 from rnn2fsa.networks.protocol import Stepper
-from rnn2fsa.networks.recurrent import RecurrentNetwork
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.verification import searches
-from rnn2fsa.verification.certificate import Certificate, fingerprint
-from rnn2fsa.verification.checker import CertificateError, checking
+from rnn2fsa.verification.checker.certificate import Certificate, fingerprint
+from rnn2fsa.verification.checker.check import CertificateError, checking
 from rnn2fsa.verification.exhaustive import Exhaustive
 from rnn2fsa.verification.faults import Fault, Findings
-from rnn2fsa.verification.prove import Prover
+from rnn2fsa.verification.prover.prove import Prover
 from rnn2fsa.verification.question import Question
 from rnn2fsa.verification.searches import Search
 

@@ -8,7 +8,7 @@ import numpy as np
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.networks.protocol import Stepper
-from rnn2fsa.verification.checker import MAX_LENGTH_RUN
+from rnn2fsa.verification.checker.check import MAX_LENGTH_RUN
 from rnn2fsa.verification.question import Question
 
 _NUMBERS_KEPT = 1 << 23

@@ -12,7 +12,7 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.jit import compiled
 from rnn2fsa.languages.protocol import Grammar
 from rnn2fsa.networks.protocol import Model, Stepper
-from rnn2fsa.verification.claim import ANY, Claim, Table, check_max_length, class_of
+from rnn2fsa.verification.checker.claim import ANY, Claim, Table, check_max_length, class_of
 
 _SECONDS_AT_ONCE = 0.03
 _FLOATS_AT_ONCE = 1 << 22

@@ -11,7 +11,7 @@ from rnn2fsa.automata.sampling import draw_words, edit_words, pump_words
 from rnn2fsa.automata.tables import breadth_first, number_rows
 from rnn2fsa.languages.sampling import balanced
 from rnn2fsa.networks.protocol import Stepper
-from rnn2fsa.verification.claim import ANY
+from rnn2fsa.verification.checker.claim import ANY
 from rnn2fsa.verification.question import Question
 
 Search = Iterator[WordBatch]

@@ -17,12 +17,12 @@ from rnn2fsa.extraction.result import Extraction, Progress, Status
 from rnn2fsa.files import PathLike
 from rnn2fsa.learning.kearns_vazirani import KearnsVazirani
 from rnn2fsa.learning.protocols import EquivalenceTest, Learner
+from rnn2fsa.loading.opening import OpenedModel, Source, open_model
+from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.networks.language_models import LanguageModel
-from rnn2fsa.networks.loading.opening import OpenedModel, Source, open_model
-from rnn2fsa.networks.loading.options import ModelOptions
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
-from rnn2fsa.networks.recurrent import RecurrentNetwork
-from rnn2fsa.verification.certificate import fingerprint
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.verification.checker.certificate import fingerprint
 from rnn2fsa.workflows import runs
 from rnn2fsa.workflows.extract_finite import worked, working_meter
 from rnn2fsa.workflows.extract_probabilistic import extract_probabilistic, predicting

@@ -9,8 +9,8 @@ from rnn2fsa.extraction.job import Job
 from rnn2fsa.extraction.outcome import Stop
 from rnn2fsa.learning.protocols import EquivalenceTest, Learner
 from rnn2fsa.networks.protocol import ACCEPTOR
-from rnn2fsa.networks.recurrent import RecurrentNetwork
-from rnn2fsa.verification.prove import prove
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.verification.prover.prove import prove
 from rnn2fsa.workflows.word_classes import ClassTeacher
 
 _WORKING_SHARE = 0.96  # the rest is for the figures and the replay

@@ -23,9 +23,9 @@ from rnn2fsa.extraction.probabilistic.result import (
     ProbabilisticRung,
 )
 from rnn2fsa.extraction.result import Status
+from rnn2fsa.loading.inference.predicting import as_language_model
+from rnn2fsa.loading.opening import OpenedModel, about
 from rnn2fsa.networks.language_models import LanguageModel
-from rnn2fsa.networks.loading.opening import OpenedModel, about
-from rnn2fsa.networks.loading.predicting import as_language_model
 
 _WORKING_SHARE = 0.92  # the rest is for the figures and the n-gram tables
 _TEXTS = ("notes", "warnings", "assumptions")

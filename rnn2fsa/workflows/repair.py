@@ -15,11 +15,13 @@ from rnn2fsa.display import Displayed
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike, check_writable
 from rnn2fsa.languages.grammar import GrammarLike, load_grammar
-from rnn2fsa.networks.loading.opening import OpenedModel, Source
-from rnn2fsa.networks.loading.writing import stored_arrays, write_like
-from rnn2fsa.networks.recurrent import RecurrentNetwork
+from rnn2fsa.loading.opening import OpenedModel, Source
+from rnn2fsa.loading.writing import stored_arrays, write_like
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.verification.checker.set_network import arrays_of
 from rnn2fsa.verification.decide import Verification, decide
-from rnn2fsa.verification.mending import (
+from rnn2fsa.verification.question import Question
+from rnn2fsa.verification.repair.loop import (
     LONG,
     SHORT,
     Errors,
@@ -29,8 +31,6 @@ from rnn2fsa.verification.mending import (
     errors_on,
     words_around,
 )
-from rnn2fsa.verification.question import Question
-from rnn2fsa.verification.set_network import arrays_of
 from rnn2fsa.workflows.labelled import refuse_overwriting
 from rnn2fsa.workflows.verify import check_limits, open_for_proofs, steppable
 

@@ -19,8 +19,8 @@ from rnn2fsa.languages.grammar import (
 )
 from rnn2fsa.languages.regex_syntax import RegexGraph
 from rnn2fsa.languages.word_files import read_words
-from rnn2fsa.networks.loading.options import Symbols
-from rnn2fsa.networks.loading.vocabulary import given_symbols, in_order
+from rnn2fsa.loading.files.vocabulary import given_symbols, in_order
+from rnn2fsa.loading.options import Symbols
 
 MODEL_SUFFIXES = (".pt", ".pth", ".ckpt", ".safetensors", ".onnx")
 

@@ -114,7 +114,7 @@ def _opened(
         teacher = load_grammar(subject, alphabet=alphabet)
         return load_grammar(grammar, alphabet=teacher.alphabet), teacher.answer
     if is_text or isinstance(subject, Model | dict) or hasattr(subject, "state_dict"):
-        from rnn2fsa.networks.loading.opening import load_model
+        from rnn2fsa.loading.opening import load_model
 
         model = load_model(subject, alphabet=alphabet)
         return load_grammar(grammar, alphabet=model.alphabet), _NetworkAnswers(model)

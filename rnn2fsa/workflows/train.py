@@ -15,16 +15,17 @@ from rnn2fsa.display import Displayed
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike
 from rnn2fsa.languages.grammar import GrammarLike, load_grammar
-from rnn2fsa.networks import classifier, memory_classifier
 from rnn2fsa.networks.checkpoint import Kind, classifier_architecture, save_checkpoint
-from rnn2fsa.networks.classifier import Classifier, Shape
-from rnn2fsa.networks.classifying import Classifying
-from rnn2fsa.networks.controllers import ControllerShape
-from rnn2fsa.networks.examples import Examples, Split, split_grammar, split_sample
-from rnn2fsa.networks.memories import MEMORIES
-from rnn2fsa.networks.memory_classifier import MemoryClassifier
+from rnn2fsa.networks.memory import classifier as memory_classifier
+from rnn2fsa.networks.memory.classifier import MemoryClassifier
+from rnn2fsa.networks.memory.controllers import ControllerShape
+from rnn2fsa.networks.memory.memories import MEMORIES
 from rnn2fsa.networks.protocol import Model
-from rnn2fsa.networks.trainer import Check, Schedule, Stop, fit, seeded
+from rnn2fsa.networks.recurrent import classifier
+from rnn2fsa.networks.recurrent.classifier import Classifier, Shape
+from rnn2fsa.networks.training.classifying import Classifying
+from rnn2fsa.networks.training.examples import Examples, Split, split_grammar, split_sample
+from rnn2fsa.networks.training.trainer import Check, Schedule, Stop, fit, seeded
 from rnn2fsa.workflows.labelled import SampleLike, is_sample, open_sample
 from rnn2fsa.workflows.training_start import EMBEDDING, default_rate, started, unfinished_path
 

@@ -19,12 +19,12 @@ from rnn2fsa.files import PathLike
 from rnn2fsa.languages.grammar import GrammarLike, load_grammar
 from rnn2fsa.languages.sampling import levelled_odds
 from rnn2fsa.languages.word_files import WordList, read_words
-from rnn2fsa.networks import language_modelling
 from rnn2fsa.networks.checkpoint import save_checkpoint
-from rnn2fsa.networks.classifier import Classifier, Shape
-from rnn2fsa.networks.examples import MAX_TRAINED_LENGTH, MIN_WORDS
 from rnn2fsa.networks.language_models import END_CLASS, LanguageModel
-from rnn2fsa.networks.trainer import Check, Schedule, Stop, fit, seeded
+from rnn2fsa.networks.recurrent.classifier import Classifier, Shape
+from rnn2fsa.networks.training import language_modelling
+from rnn2fsa.networks.training.examples import MAX_TRAINED_LENGTH, MIN_WORDS
+from rnn2fsa.networks.training.trainer import Check, Schedule, Stop, fit, seeded
 from rnn2fsa.workflows.labelled import is_sample
 from rnn2fsa.workflows.runs import digest
 from rnn2fsa.workflows.targets import MODEL_SUFFIXES, weighted_automaton

@@ -8,7 +8,7 @@ from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike, check_writable
 from rnn2fsa.languages.grammar import is_grammar_path
-from rnn2fsa.networks.trainer import check_device
+from rnn2fsa.networks.training.trainer import check_device
 from rnn2fsa.workflows.labelled import refuse_overwriting
 
 EMBEDDING = 32

@@ -14,13 +14,13 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike
 from rnn2fsa.languages.grammar import GrammarLike, load_grammar
 from rnn2fsa.learning.protocols import Counterexamples
-from rnn2fsa.networks.loading.opening import OpenedModel, Source, open_model
-from rnn2fsa.networks.loading.options import ModelOptions
+from rnn2fsa.loading.opening import OpenedModel, Source, open_model
+from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.networks.protocol import Model, Stepper
-from rnn2fsa.networks.recurrent import RecurrentNetwork
-from rnn2fsa.verification.certificate import Certificate, load_certificate
-from rnn2fsa.verification.checker import CertificateError, checking
-from rnn2fsa.verification.claim import ANY, Claim
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.verification.checker.certificate import Certificate, load_certificate
+from rnn2fsa.verification.checker.check import CertificateError, checking
+from rnn2fsa.verification.checker.claim import ANY, Claim
 from rnn2fsa.verification.decide import COVERED, Verification, decide
 from rnn2fsa.verification.question import Question
 

@@ -24,10 +24,10 @@ from rnn2fsa.extraction.table import Table
 from rnn2fsa.files import PathLike
 from rnn2fsa.languages.word_classes import WordClasses, word_classes_from
 from rnn2fsa.languages.word_files import WordList
-from rnn2fsa.networks.loading.opening import OpenedModel
+from rnn2fsa.loading.opening import OpenedModel
 from rnn2fsa.networks.protocol import Model
-from rnn2fsa.networks.recurrent import RecurrentNetwork
-from rnn2fsa.networks.sentence_network import Text, text_of
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.networks.text.sentence_network import Text, text_of
 
 OTHER = "other"
 

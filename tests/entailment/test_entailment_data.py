@@ -10,7 +10,7 @@ from rnn2fsa.experiments.entailment import TASKS
 from rnn2fsa.experiments.entailment.corpus import Pair, read_pairs, read_parts
 from rnn2fsa.experiments.entailment.generated import made_parts
 from rnn2fsa.experiments.text.finding import find_files
-from rnn2fsa.networks.pairs import split_text
+from rnn2fsa.networks.text.pairs import split_text
 
 HEADER = "pair_ID\tsentence_A\tsentence_B\trelatedness_score\tentailment_judgment\n"
 PAIR = Pair(("a", "dog", ",", "running"), ("it", "is", "n't"), 2)

@@ -8,10 +8,16 @@ from hypothesis import strategies as st
 
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.networks.attention import AdditiveAttention
-from rnn2fsa.networks.entailment import ATTENTIVE, MODELS, EntailmentShape, Texts, entailment_module
-from rnn2fsa.networks.entailment_model import as_texts, word_rows
-from rnn2fsa.networks.trainer import seeded
+from rnn2fsa.networks.text.attention import AdditiveAttention
+from rnn2fsa.networks.text.entailment import (
+    ATTENTIVE,
+    MODELS,
+    EntailmentShape,
+    Texts,
+    entailment_module,
+)
+from rnn2fsa.networks.text.entailment_model import as_texts, word_rows
+from rnn2fsa.networks.training.trainer import seeded
 
 WORDS, SIZE = 6, 4
 word = st.integers(0, WORDS + 1)  # the last two are unknown

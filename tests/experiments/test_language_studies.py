@@ -21,7 +21,7 @@ from rnn2fsa.experiments.probing.probes import Probe
 from rnn2fsa.experiments.protocol import Setup
 from rnn2fsa.experiments.text.layers import padded
 from rnn2fsa.experiments.text.lexicon import Lexicon
-from rnn2fsa.networks.sentence_network import as_model
+from rnn2fsa.networks.text.sentence_network import as_model
 
 SENTENCES = st.lists(st.lists(st.integers(0, 7), min_size=1, max_size=6), min_size=1, max_size=9)
 

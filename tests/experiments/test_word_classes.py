@@ -7,8 +7,8 @@ import rnn2fsa
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.word_classes import word_classes_from
 from rnn2fsa.networks.checkpoint import save_checkpoint
-from rnn2fsa.networks.classifier import Shape
-from rnn2fsa.networks.sentence_network import SentenceModule, Text
+from rnn2fsa.networks.recurrent.classifier import Shape
+from rnn2fsa.networks.text.sentence_network import SentenceModule, Text
 
 BUDGET = rnn2fsa.Budget(queries=20_000)
 WORDS = {"key": -1, "town": -1, "keys": 1, "towns": 1, "sheep": -1, "the": 0, "of": 0}

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rnn2fsa.networks.recurrent import RecurrentNetwork
-from rnn2fsa.networks.weights import Dense, Layer, Weights
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.networks.recurrent.weights import Dense, Layer, Weights
 
 
 def elman(cell, alphabet, classes, feed, back, bias, start, head, head_bias):

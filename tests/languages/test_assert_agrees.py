@@ -47,7 +47,7 @@ def test_a_crash_is_a_difference():
 
 
 def test_a_network_by_path_and_as_an_object(shared):
-    from rnn2fsa.networks.loading.opening import load_model
+    from rnn2fsa.loading.opening import load_model
 
     path = shared / "networks" / "drifting" / "tomita4-gru.pt"
     for subject in (path, load_model(path)):

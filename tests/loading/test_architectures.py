@@ -13,9 +13,9 @@ from safetensors.torch import save_file
 from torch import nn
 
 from rnn2fsa.errors import InputError
-from rnn2fsa.networks.loading.opening import load_model, open_model
-from rnn2fsa.networks.loading.options import ModelOptions
-from rnn2fsa.networks.loading.writing import stored_arrays, write_like
+from rnn2fsa.loading.opening import load_model, open_model
+from rnn2fsa.loading.options import ModelOptions
+from rnn2fsa.loading.writing import stored_arrays, write_like
 from rnn2fsa.networks.protocol import Stepper
 from tests.loading.models import FUNCTIONS, SYMBOLS, Net, Plan, Tutorial, assert_same
 

@@ -9,10 +9,10 @@ from torch.nn.utils import parametrizations, prune
 from torch.nn.utils.rnn import pack_padded_sequence
 
 from rnn2fsa.errors import InputError
-from rnn2fsa.networks.loading import containers
-from rnn2fsa.networks.loading.opening import load_model, open_model
-from rnn2fsa.networks.loading.options import ModelOptions
-from rnn2fsa.networks.loading.writing import write_like
+from rnn2fsa.loading.files import containers
+from rnn2fsa.loading.opening import load_model, open_model
+from rnn2fsa.loading.options import ModelOptions
+from rnn2fsa.loading.writing import write_like
 from rnn2fsa.networks.protocol import Stepper
 from tests.loading.models import SYMBOLS, Tutorial, as_rows, assert_same
 

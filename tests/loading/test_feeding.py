@@ -9,9 +9,9 @@ import torch
 
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.word_files import write_words
-from rnn2fsa.networks.loading.opening import load_model, open_model
-from rnn2fsa.networks.loading.options import ModelOptions
-from rnn2fsa.networks.loading.vocabulary import given_symbols, in_order
+from rnn2fsa.loading.files.vocabulary import given_symbols, in_order
+from rnn2fsa.loading.opening import load_model, open_model
+from rnn2fsa.loading.options import ModelOptions
 from tests.loading.models import (
     SYMBOLS,
     WORDS,

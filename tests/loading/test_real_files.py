@@ -11,8 +11,8 @@ from rnn2fsa.automata.formats import read_automaton
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.grammar import load_grammar
 from rnn2fsa.languages.word_files import write_words
-from rnn2fsa.networks.loading.opening import load_model, open_model
-from rnn2fsa.networks.loading.writing import write_like
+from rnn2fsa.loading.opening import load_model, open_model
+from rnn2fsa.loading.writing import write_like
 
 CHECKPOINT = Path(__file__).parents[1] / "samples" / "checkpoint-1.pt"
 

@@ -10,8 +10,8 @@ import torch
 from torch import nn
 
 from rnn2fsa.errors import InputError
-from rnn2fsa.networks.loading import containers, pickles
-from rnn2fsa.networks.loading.opening import load_model
+from rnn2fsa.loading.files import containers, pickles
+from rnn2fsa.loading.opening import load_model
 from tests.loading.models import SYMBOLS, Net, Plan, assert_same
 
 NET = Net(Plan())

@@ -10,8 +10,8 @@ import torch
 from torch import nn
 
 from rnn2fsa.errors import InputError
-from rnn2fsa.networks.loading.opening import load_model, open_model
-from rnn2fsa.networks.loading.options import ModelOptions
+from rnn2fsa.loading.opening import load_model, open_model
+from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.networks.protocol import Stepper
 from tests.loading.models import (
     SYMBOLS,

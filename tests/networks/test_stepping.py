@@ -8,10 +8,10 @@ from torch import nn
 from rnn2fsa import InputError
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.learning.queries import Queries
-from rnn2fsa.networks import recurrent
 from rnn2fsa.networks.protocol import Stepper
-from rnn2fsa.networks.recurrent import RecurrentNetwork
-from rnn2fsa.networks.weights import Dense, Layer, Weights
+from rnn2fsa.networks.recurrent import network as recurrent
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.networks.recurrent.weights import Dense, Layer, Weights
 
 CELLS = ["tanh", "relu", "gru", "lstm", "projected lstm"]
 

@@ -16,11 +16,11 @@ import rnn2fsa
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.reading import MODELS
-from rnn2fsa.networks import reading_networks as networks
-from rnn2fsa.networks.pairs import FixedText
-from rnn2fsa.networks.readers import NO_ANSWER, Reader
-from rnn2fsa.networks.reading_networks import READERS, ReaderShape, ReadingNetwork
-from rnn2fsa.networks.trainer import seeded
+from rnn2fsa.networks.text import reading_networks as networks
+from rnn2fsa.networks.text.pairs import FixedText
+from rnn2fsa.networks.text.readers import NO_ANSWER, Reader
+from rnn2fsa.networks.text.reading_networks import READERS, ReaderShape, ReadingNetwork
+from rnn2fsa.networks.training.trainer import seeded
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "reader-1.pt"
 VOCABULARY = networks.vocabulary_of(["saw", "the", "cat", "."], markers=4)

@@ -12,7 +12,7 @@ from rnn2fsa.experiments.reading import baselines, cloze, data, formats
 from rnn2fsa.experiments.reading.questions import Question, Triple
 from rnn2fsa.experiments.reading.stories import made_stories
 from rnn2fsa.experiments.reading.triples import match
-from rnn2fsa.networks.entities import BLANK, cased_words
+from rnn2fsa.networks.text.entities import BLANK, cased_words
 
 BABI = """1 Mary went to the garden.
 2 Where is Mary? \tgarden\t1

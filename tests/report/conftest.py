@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from rnn2fsa import Budget, extract, load_grammar
-from rnn2fsa.networks.loading.opening import open_model
+from rnn2fsa.loading.opening import open_model
 from rnn2fsa.report.html import Subject
 from rnn2fsa.report.html.extraction import write_extraction
 from tests.extraction.made import network_of

@@ -9,12 +9,12 @@ from PIL import Image
 
 from rnn2fsa import DFA, Budget, Moore, Pushdown, extract, load_grammar
 from rnn2fsa.automata.alphabet import Alphabet
-from rnn2fsa.networks.loading.opening import open_model
-from rnn2fsa.report.console import output_text
+from rnn2fsa.loading.opening import open_model
 from rnn2fsa.report.html import Subject
 from rnn2fsa.report.html.conversion import write_converted
 from rnn2fsa.report.html.exhibits import exhibit, explorer
 from rnn2fsa.report.html.extraction import write_extraction
+from rnn2fsa.report.terminal.console import output_text
 from tests.extraction.made import network_of
 from tests.formats.awkward import machines
 from tests.probabilistic.known import FOUR

@@ -8,13 +8,13 @@ import pytest
 from rnn2fsa import DFA, Budget, extract, load_grammar
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.experiments.protocol import Column, Drawing, Plot, Results, Series, Setup, Table
-from rnn2fsa.networks.loading.opening import open_model
-from rnn2fsa.networks.loading.options import ModelOptions
-from rnn2fsa.report.console import output_text
-from rnn2fsa.report.experiment import write_results
+from rnn2fsa.loading.opening import open_model
+from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.report.html import Subject
 from rnn2fsa.report.html.extraction import write_extraction
 from rnn2fsa.report.html.views import views_of
+from rnn2fsa.report.terminal.console import output_text
+from rnn2fsa.report.terminal.experiment import write_results
 from tests.extraction.made import network_of
 from tests.probabilistic import known as predicting
 from tests.verification.handmade import copy_of, save_state_dict

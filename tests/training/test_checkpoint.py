@@ -14,8 +14,8 @@ from rnn2fsa.networks.checkpoint import (
     network_from_checkpoint,
     save_checkpoint,
 )
-from rnn2fsa.networks.classifier import Classifier, Shape
-from rnn2fsa.networks.trainer import seeded
+from rnn2fsa.networks.recurrent.classifier import Classifier, Shape
+from rnn2fsa.networks.training.trainer import seeded
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 

@@ -11,8 +11,8 @@ from rnn2fsa import Budget, extract, load_model
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Mealy, Moore
 from rnn2fsa.languages.grammar import load_grammar
-from rnn2fsa.networks.examples import split_grammar, split_sample
 from rnn2fsa.networks.protocol import Stepper
+from rnn2fsa.networks.training.examples import split_grammar, split_sample
 from rnn2fsa.workflows.train import train
 
 SMALL = {"size": 8, "max_length": 6}

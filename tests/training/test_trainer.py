@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 from rnn2fsa.errors import InputError
-from rnn2fsa.networks.trainer import Schedule, fit, seeded
+from rnn2fsa.networks.training.trainer import Schedule, fit, seeded
 
 SCHEDULE = Schedule(steps=40, rate=0.05, final_rate=0.01, check_every=10)
 

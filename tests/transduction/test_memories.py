@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rnn2fsa.errors import InputError
-from rnn2fsa.networks.memories import MEMORIES, NeuralDeque, NeuralStack
+from rnn2fsa.networks.memory.memories import MEMORIES, NeuralDeque, NeuralStack
 
 each_memory = pytest.mark.parametrize("kind", MEMORIES)
 

@@ -8,13 +8,13 @@ import torch
 import rnn2fsa
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.languages.transduction.tasks import Lengths, Reordering, draw_corpus
-from rnn2fsa.networks.controllers import MODELS, ControllerShape
-from rnn2fsa.networks.decoding import decode
-from rnn2fsa.networks.joint import JointNetwork
-from rnn2fsa.networks.optimisers import MuonWithAdam
-from rnn2fsa.networks.trainer import Schedule, fit, seeded
-from rnn2fsa.networks.transducer import Transducer
-from rnn2fsa.networks.transducing import Transducing
+from rnn2fsa.networks.memory.controllers import MODELS, ControllerShape
+from rnn2fsa.networks.memory.decoding import decode
+from rnn2fsa.networks.memory.joint import JointNetwork
+from rnn2fsa.networks.memory.transducer import Transducer
+from rnn2fsa.networks.training.optimisers import MuonWithAdam
+from rnn2fsa.networks.training.trainer import Schedule, fit, seeded
+from rnn2fsa.networks.training.transducing import Transducing
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 SOURCES = torch.tensor(list(product(range(3), repeat=2)))

@@ -1,10 +1,10 @@
 import pytest
 import torch
 
-from rnn2fsa.networks.controllers import ControllerShape, MemoryLSTM
-from rnn2fsa.networks.memories import MEMORIES
-from rnn2fsa.networks.trainer import seeded
-from rnn2fsa.networks.unrolling import unrolled
+from rnn2fsa.networks.memory.controllers import ControllerShape, MemoryLSTM
+from rnn2fsa.networks.memory.memories import MEMORIES
+from rnn2fsa.networks.memory.unrolling import unrolled
+from rnn2fsa.networks.training.trainer import seeded
 
 
 @pytest.mark.parametrize("kind", MEMORIES)

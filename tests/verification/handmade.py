@@ -4,8 +4,8 @@ import numpy as np
 import torch
 
 from rnn2fsa.automata.machines import DFA
-from rnn2fsa.networks.recurrent import RecurrentNetwork
-from rnn2fsa.networks.weights import Dense, Layer, Weights
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.networks.recurrent.weights import Dense, Layer, Weights
 
 EVERYTHING = DFA("01", [[0, 0]], [True])
 EVEN_ONES = DFA("01", [[0, 1], [1, 0]], [True, False])

@@ -9,10 +9,10 @@ import pytest
 from rnn2fsa.automata.machines import DFA
 from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.errors import InputError
-from rnn2fsa.verification import checker
-from rnn2fsa.verification.certificate import Certificate, fingerprint, load_certificate
-from rnn2fsa.verification.claim import Claim
-from rnn2fsa.verification.prove import prove
+from rnn2fsa.verification.checker import check as checker
+from rnn2fsa.verification.checker.certificate import Certificate, fingerprint, load_certificate
+from rnn2fsa.verification.checker.claim import Claim
+from rnn2fsa.verification.prover.prove import prove
 from rnn2fsa.workflows.verify import check
 from tests.verification.handmade import EVEN_ONES, EVERYTHING, copy_of, one_layer, time_bomb
 

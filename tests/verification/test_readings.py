@@ -9,9 +9,9 @@ from torch import nn
 
 import rnn2fsa
 from rnn2fsa import Budget, Meter
-from rnn2fsa.verification.enclosure import Enclosure
-from rnn2fsa.verification.prove import prove
-from rnn2fsa.verification.set_network import SetNetwork
+from rnn2fsa.verification.checker.enclosure import Enclosure
+from rnn2fsa.verification.checker.set_network import SetNetwork
+from rnn2fsa.verification.prover.prove import prove
 from tests.verification.handmade import EVERYTHING
 
 STACKS = {

@@ -8,8 +8,8 @@ from torch import nn
 
 from rnn2fsa.budget import Budget
 from rnn2fsa.errors import InputError
-from rnn2fsa.verification.contraction import expansion_loss
-from rnn2fsa.verification.tuning import Tunable
+from rnn2fsa.verification.repair.contraction import expansion_loss
+from rnn2fsa.verification.repair.tuning import Tunable
 from rnn2fsa.workflows.repair import repair
 from tests.verification.handmade import (
     EVEN_ONES,
@@ -91,7 +91,7 @@ def test_a_context_free_grammar_is_refused():
 
 def test_wrong_test_words_make_the_verdict_where_the_search_finds_none(monkeypatch):
     monkeypatch.setattr("rnn2fsa.verification.decide._searches", lambda *_: [])
-    monkeypatch.setattr("rnn2fsa.verification.mending.Mending.run", lambda *_: None)
+    monkeypatch.setattr("rnn2fsa.verification.repair.loop.Mending.run", lambda *_: None)
     result = repair(time_bomb("relu", 60), EVERYTHING, budget=Budget(seconds=2))
     assert result.after.long_error > result.baseline_long_error == 0
     assert result.before.verification.verdict == "undecided"

@@ -6,12 +6,12 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rnn2fsa.networks.recurrent import RecurrentNetwork
-from rnn2fsa.networks.torch_cells import TorchCells
-from rnn2fsa.networks.weights import Dense, Layer, Weights
-from rnn2fsa.verification.enclosure import ACTIVATION_ERROR
-from rnn2fsa.verification.regions import Regions, covering, parts_of
-from rnn2fsa.verification.set_network import CELL_LIMIT, SetNetwork
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.networks.recurrent.torch_cells import TorchCells
+from rnn2fsa.networks.recurrent.weights import Dense, Layer, Weights
+from rnn2fsa.verification.checker.enclosure import ACTIVATION_ERROR
+from rnn2fsa.verification.checker.regions import Regions, covering, parts_of
+from rnn2fsa.verification.checker.set_network import CELL_LIMIT, SetNetwork
 from tests.verification.handmade import floats, one_layer, zero_counter
 
 ACTIVATIONS = ["linear", "tanh", "relu", "sigmoid"]

@@ -26,8 +26,8 @@ from rnn2fsa.experiments.text.teachers import drawn_teacher
 from rnn2fsa.experiments.text.vectors import read_vectors
 from rnn2fsa.experiments.text.vocabulary import Vocabulary
 from rnn2fsa.files import check_writable
-from rnn2fsa.networks.classifier import Shape
-from rnn2fsa.networks.trainer import seeded
+from rnn2fsa.networks.recurrent.classifier import Shape
+from rnn2fsa.networks.training.trainer import seeded
 
 _TASKS: dict[str, type[Task]] = {
     "number": Number,

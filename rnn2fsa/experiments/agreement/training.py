@@ -21,9 +21,9 @@ from rnn2fsa.experiments.text import layers
 from rnn2fsa.experiments.text.lexicon import CLASSES, VERBS, class_of_token, tag_for
 from rnn2fsa.experiments.text.sentences import NUMBERS, Words, words_of
 from rnn2fsa.experiments.text.vocabulary import Vocabulary, is_real
-from rnn2fsa.networks.classifier import Classifier, Shape
 from rnn2fsa.networks.protocol import ACCEPTOR
-from rnn2fsa.networks.sentence_network import SentenceModule
+from rnn2fsa.networks.recurrent.classifier import Classifier, Shape
+from rnn2fsa.networks.text.sentence_network import SentenceModule
 
 _MOST_SCORED = 3000
 _LONGEST = 50

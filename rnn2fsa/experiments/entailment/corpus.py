@@ -13,7 +13,7 @@ from rnn2fsa.automata.spelling import format_suffix, line_error, located, quoted
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.text.finding import DataFile, numbered_lines
 from rnn2fsa.experiments.text.sentences import Part, Parts, Words, part_of
-from rnn2fsa.networks.pairs import MAX_FIXED_WORDS, split_text
+from rnn2fsa.networks.text.pairs import MAX_FIXED_WORDS, split_text
 
 LABELS = ("entailment", "neutral", "contradiction")
 

@@ -19,9 +19,9 @@ from rnn2fsa.experiments.text.heat import heat_map
 from rnn2fsa.experiments.text.sentences import Parts
 from rnn2fsa.experiments.text.vectors import read_vectors
 from rnn2fsa.files import check_writable
-from rnn2fsa.networks import entailment
 from rnn2fsa.networks.checkpoint import save_checkpoint
-from rnn2fsa.networks.entailment_model import EntailmentModel
+from rnn2fsa.networks.text import entailment
+from rnn2fsa.networks.text.entailment_model import EntailmentModel
 
 TASKS = ("snli", "sick")
 MODELS = ("majority", *entailment.MODELS)

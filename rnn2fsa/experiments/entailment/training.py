@@ -19,11 +19,11 @@ from rnn2fsa.experiments.protocol import Setup
 from rnn2fsa.experiments.text.fitting import train
 from rnn2fsa.experiments.text.plain import UNKNOWN
 from rnn2fsa.experiments.text.sentences import Parts
-from rnn2fsa.networks import entailment
-from rnn2fsa.networks.entailment import EntailmentModule, EntailmentNetwork, EntailmentShape
-from rnn2fsa.networks.entailment_model import as_texts, word_rows
-from rnn2fsa.networks.optimisers import MuonWithAdam
-from rnn2fsa.networks.trainer import Optimiser, seeded
+from rnn2fsa.networks.text import entailment
+from rnn2fsa.networks.text.entailment import EntailmentModule, EntailmentNetwork, EntailmentShape
+from rnn2fsa.networks.text.entailment_model import as_texts, word_rows
+from rnn2fsa.networks.training.optimisers import MuonWithAdam
+from rnn2fsa.networks.training.trainer import Optimiser, seeded
 
 _FEWEST = 2  # times that training must have a word, for its vector to be learned
 _OWN_WIDTH, _OWN_SPREAD = 50, 0.5  # of the random vectors, where there are no pretrained ones

@@ -15,7 +15,7 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.probing.corpus import Corpus
 from rnn2fsa.experiments.text import layers
 from rnn2fsa.experiments.text.sentences import Words
-from rnn2fsa.networks.classifier import Shape
+from rnn2fsa.networks.recurrent.classifier import Shape
 
 _WINDOW = 5
 _MOST_SCORED = 300

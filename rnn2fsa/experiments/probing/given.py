@@ -12,9 +12,9 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.probing.encoders import Encoder
 from rnn2fsa.experiments.text.plain import UNKNOWN
 from rnn2fsa.experiments.text.sentences import Words
-from rnn2fsa.networks.loading.forwards import summary
-from rnn2fsa.networks.loading.options import ModelOptions
-from rnn2fsa.networks.loading.user_code import run_user_code
+from rnn2fsa.loading.live.forwards import summary
+from rnn2fsa.loading.live.user_code import run_user_code
+from rnn2fsa.loading.options import ModelOptions
 
 _SENTENCES_A_CALL = 512
 _MOST_NUMBERS = 16_384  # in one vector

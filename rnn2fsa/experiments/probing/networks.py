@@ -17,15 +17,15 @@ from rnn2fsa.experiments.probing.encoders import Encoder
 from rnn2fsa.experiments.text.lexicon import Lexicon, tag_for
 from rnn2fsa.experiments.text.plain import UNKNOWN
 from rnn2fsa.experiments.text.sentences import Words
+from rnn2fsa.loading.opening import open_model
 from rnn2fsa.networks.checkpoint import module_from_checkpoint
-from rnn2fsa.networks.joint import JointNetwork
-from rnn2fsa.networks.loading.opening import open_model
-from rnn2fsa.networks.memory_classifier import MemoryClassifier, MemoryNetwork
+from rnn2fsa.networks.memory.classifier import MemoryClassifier, MemoryNetwork
+from rnn2fsa.networks.memory.joint import JointNetwork
+from rnn2fsa.networks.memory.transducer import Transducer
 from rnn2fsa.networks.protocol import Stepper
-from rnn2fsa.networks.recurrent import RecurrentNetwork
-from rnn2fsa.networks.sentence_network import SentenceModule, text_of
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.networks.text.sentence_network import SentenceModule, text_of
 from rnn2fsa.networks.torch_files import load_file
-from rnn2fsa.networks.transducer import Transducer
 
 _SENTENCES_AT_ONCE = 256
 

@@ -12,7 +12,7 @@ from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.experiments.probing.questions import Questions
 from rnn2fsa.experiments.protocol import Setup
 from rnn2fsa.experiments.text.fitting import train
-from rnn2fsa.networks.trainer import seeded
+from rnn2fsa.networks.training.trainer import seeded
 
 HIDDEN = 128
 

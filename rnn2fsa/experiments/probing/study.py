@@ -25,9 +25,9 @@ from rnn2fsa.experiments.probing.teachers import save_probe
 from rnn2fsa.experiments.protocol import Drawing, Plot, Progress, Results, Run, Setup
 from rnn2fsa.experiments.text.fitting import train
 from rnn2fsa.files import check_writable
-from rnn2fsa.networks.loading.opening import open_model
+from rnn2fsa.loading.opening import open_model
 from rnn2fsa.networks.protocol import Stepper
-from rnn2fsa.networks.trainer import seeded
+from rnn2fsa.networks.training.trainer import seeded
 
 TASKS = (*ASKERS, "state")
 MODELS = ("cbow", "glove", "autoencoder", "skip-thought")

@@ -13,7 +13,7 @@ from rnn2fsa.experiments.text.saving import Teaching, save_teacher
 from rnn2fsa.experiments.text.sentences import Words
 from rnn2fsa.experiments.text.vocabulary import is_real
 from rnn2fsa.networks.protocol import ACCEPTOR
-from rnn2fsa.networks.sentence_network import SentenceModule
+from rnn2fsa.networks.text.sentence_network import SentenceModule
 
 _WORDS_ASKED = {"length": 0, "content": 1, "order": 2}
 

@@ -12,7 +12,7 @@ import numpy as np
 from rnn2fsa.arrays import Bools
 from rnn2fsa.experiments.reading.questions import Question
 from rnn2fsa.experiments.reading.triples import match
-from rnn2fsa.networks.entities import BLANK
+from rnn2fsa.networks.text.entities import BLANK
 
 Baseline = Callable[[Question], list[float]]
 

@@ -14,8 +14,8 @@ from rnn2fsa.experiments.reading.triples import triples_of
 from rnn2fsa.experiments.text.finding import numbered_lines
 from rnn2fsa.experiments.text.sentences import Sentence, Token, Words
 from rnn2fsa.experiments.text.treebanks import read_treebank
-from rnn2fsa.networks import entities
-from rnn2fsa.networks.entities import BLANK, entities_of
+from rnn2fsa.networks.text import entities
+from rnn2fsa.networks.text.entities import BLANK, entities_of
 
 LONGEST_PASSAGE, LONGEST_QUERY = 150, 50  # in words
 

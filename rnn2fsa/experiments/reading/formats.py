@@ -9,8 +9,8 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.reading.questions import Question, Story
 from rnn2fsa.experiments.text.finding import numbered_lines
 from rnn2fsa.experiments.text.sentences import Words
-from rnn2fsa.networks.entities import BLANK, entities_of, lower_words
-from rnn2fsa.networks.pairs import MAX_FIXED_WORDS, MAX_FREE_WORDS
+from rnn2fsa.networks.text.entities import BLANK, entities_of, lower_words
+from rnn2fsa.networks.text.pairs import MAX_FIXED_WORDS, MAX_FREE_WORDS
 
 _BABI_LINE = re.compile(r"([0-9]{1,9})\s+([^?]+)(?:\?\s*+([^\s0-9]*+)[\s0-9]*)?")
 _MCTEST_COLUMNS = 23  # name, author, story, and four times a question with its four choices

@@ -18,8 +18,8 @@ from rnn2fsa.experiments.text.figures import accuracy_figures
 from rnn2fsa.experiments.text.heat import heat_map
 from rnn2fsa.files import check_writable
 from rnn2fsa.networks.checkpoint import save_checkpoint
-from rnn2fsa.networks.readers import Reader
-from rnn2fsa.networks.reading_networks import READERS
+from rnn2fsa.networks.text.readers import Reader
+from rnn2fsa.networks.text.reading_networks import READERS
 
 TASKS = tuple(data.NAMES)
 MODELS = ("frequency", "exclusive", "distance", "triples", *READERS)

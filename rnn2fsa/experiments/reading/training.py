@@ -17,11 +17,11 @@ from rnn2fsa.experiments.protocol import Setup
 from rnn2fsa.experiments.reading.data import Task
 from rnn2fsa.experiments.reading.questions import Question
 from rnn2fsa.experiments.text.layers import Batches
-from rnn2fsa.networks import reading_networks as networks
-from rnn2fsa.networks.entities import entities_of, is_entity
-from rnn2fsa.networks.optimisers import MuonWithAdam
-from rnn2fsa.networks.reading_networks import ReaderShape, ReadingNetwork
-from rnn2fsa.networks.trainer import Fitted, Schedule, fit, seeded
+from rnn2fsa.networks.text import reading_networks as networks
+from rnn2fsa.networks.text.entities import entities_of, is_entity
+from rnn2fsa.networks.text.reading_networks import ReaderShape, ReadingNetwork
+from rnn2fsa.networks.training.optimisers import MuonWithAdam
+from rnn2fsa.networks.training.trainer import Fitted, Schedule, fit, seeded
 
 _BATCH, _CHECKS = 64, 6
 _TEXT_DROPOUT = 0.2  # bAbI's few words need none

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rnn2fsa.experiments.reading.questions import Triple
 from rnn2fsa.experiments.text.sentences import Sentence
-from rnn2fsa.networks.entities import BLANK, is_entity
+from rnn2fsa.networks.text.entities import BLANK, is_entity
 
 BE = "be"
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from torch import nn
 
 from rnn2fsa.experiments.protocol import Setup
-from rnn2fsa.networks.trainer import FUSED_ADAM, Loss, Optimiser, Schedule, fit
+from rnn2fsa.networks.training.trainer import FUSED_ADAM, Loss, Optimiser, Schedule, fit
 
 _CHECKS = 5
 

@@ -1,7 +1,7 @@
 """A model's attention, as a plot."""
 
 from rnn2fsa.experiments.protocol import Plot, Series
-from rnn2fsa.networks.pairs import Attention, PairModel
+from rnn2fsa.networks.text.pairs import Attention, PairModel
 
 
 def heat_map(model: PairModel, attention: Attention, name: str, caption: str) -> Plot:

@@ -11,7 +11,7 @@ from rnn2fsa.automata.machines import Output
 from rnn2fsa.experiments.text.sentences import Words
 from rnn2fsa.experiments.text.vocabulary import is_real
 from rnn2fsa.networks.checkpoint import save_checkpoint
-from rnn2fsa.networks.sentence_network import SentenceModule, Text
+from rnn2fsa.networks.text.sentence_network import SentenceModule, Text
 
 _MOST_SENTENCES = 8000
 _MOST_TESTS = 3000  # the very shortest are too easy to show mistakes

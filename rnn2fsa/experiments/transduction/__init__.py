@@ -18,7 +18,7 @@ from rnn2fsa.languages.transduction.grammar import TransductionGrammar
 from rnn2fsa.languages.transduction.itg_syntax import NAMED, named_rules, read_rules
 from rnn2fsa.languages.transduction.programs import Addition, Program
 from rnn2fsa.languages.transduction.tasks import REORDERINGS, Reordering, Task, draw_corpus
-from rnn2fsa.networks import controllers
+from rnn2fsa.networks.memory import controllers
 
 TASKS = (*REORDERINGS, *NAMED, "addition", "program")
 MODELS = controllers.MODELS

@@ -12,11 +12,11 @@ from rnn2fsa.experiments.transduction.presets import Preset
 from rnn2fsa.files import check_writable
 from rnn2fsa.languages.transduction.tasks import Corpus, coarse_and_fine
 from rnn2fsa.networks.checkpoint import save_checkpoint
-from rnn2fsa.networks.controllers import ControllerShape, MemoryLSTM
-from rnn2fsa.networks.joint import JointNetwork
-from rnn2fsa.networks.trainer import Check, Fitted, fit, seeded
-from rnn2fsa.networks.transducer import Transducer
-from rnn2fsa.networks.transducing import Transducing
+from rnn2fsa.networks.memory.controllers import ControllerShape, MemoryLSTM
+from rnn2fsa.networks.memory.joint import JointNetwork
+from rnn2fsa.networks.memory.transducer import Transducer
+from rnn2fsa.networks.training.trainer import Check, Fitted, fit, seeded
+from rnn2fsa.networks.training.transducing import Transducing
 
 _SOLVED_LOSS = 5e-3  # on development pairs; above it, a deque gets its second start
 

@@ -6,9 +6,9 @@ import torch
 
 from rnn2fsa.experiments.protocol import Plot, Series
 from rnn2fsa.languages.transduction.tasks import Corpus
-from rnn2fsa.networks.controllers import MemoryLSTM
-from rnn2fsa.networks.joint import JointNetwork
-from rnn2fsa.networks.trainer import Check
+from rnn2fsa.networks.memory.controllers import MemoryLSTM
+from rnn2fsa.networks.memory.joint import JointNetwork
+from rnn2fsa.networks.training.trainer import Check
 
 
 def convergence(task: str, histories: Mapping[str, Sequence[Check]]) -> Plot:

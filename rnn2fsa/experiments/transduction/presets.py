@@ -6,8 +6,8 @@ from functools import partial
 import torch
 
 from rnn2fsa.languages.transduction.tasks import Lengths
-from rnn2fsa.networks.optimisers import MuonWithAdam
-from rnn2fsa.networks.trainer import Optimiser, Schedule
+from rnn2fsa.networks.training.optimisers import MuonWithAdam
+from rnn2fsa.networks.training.trainer import Optimiser, Schedule
 
 
 @dataclass(frozen=True, kw_only=True)

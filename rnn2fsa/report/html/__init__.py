@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from rnn2fsa.files import check_writable
 
 if TYPE_CHECKING:
-    from rnn2fsa.networks.loading.opening import OpenedModel
+    from rnn2fsa.loading.opening import OpenedModel
 
 _SUFFIXES = (".html", ".htm")
 

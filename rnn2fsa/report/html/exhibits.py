@@ -14,8 +14,8 @@ from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
 from rnn2fsa.automata.sketches import AnyAutomaton
 from rnn2fsa.automata.tables import number_rows
-from rnn2fsa.report.console import output_text
 from rnn2fsa.report.html.views import views_of
+from rnn2fsa.report.terminal.console import output_text
 
 MAX_STEPPED_CELLS = 1_000_000
 

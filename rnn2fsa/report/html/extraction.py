@@ -9,16 +9,16 @@ import numpy as np
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.extraction.probabilistic.result import ProbabilisticExtraction
 from rnn2fsa.extraction.result import Extraction
+from rnn2fsa.loading.opening import OpenedModel
 from rnn2fsa.networks.language_models import LanguageModel
-from rnn2fsa.networks.loading.opening import OpenedModel
-from rnn2fsa.report.console import counted
-from rnn2fsa.report.extraction import extraction_sections
 from rnn2fsa.report.html import Subject
 from rnn2fsa.report.html.exhibits import exhibit, explorer
 from rnn2fsa.report.html.findings import of_classifier, of_language_model
 from rnn2fsa.report.html.hidden_states import hidden_chart
 from rnn2fsa.report.html.measuring import Measured, measure_divergences, measure_errors
 from rnn2fsa.report.html.pages import write_page
+from rnn2fsa.report.terminal.console import counted
+from rnn2fsa.report.terminal.extraction import extraction_sections
 from rnn2fsa.workflows.extract_probabilistic import predicting
 from rnn2fsa.workflows.word_classes import over_word_classes
 

@@ -7,10 +7,10 @@ from typing import Any, Literal
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.extraction.probabilistic.result import ProbabilisticExtraction, ProbabilisticRung
 from rnn2fsa.extraction.result import Extraction, Fault, Rung
-from rnn2fsa.report.console import counted
-from rnn2fsa.report.extraction import error_method, error_text, fault_claims
 from rnn2fsa.report.html.exhibits import Replayed
-from rnn2fsa.report.probabilistic import probabilistic_sections
+from rnn2fsa.report.terminal.console import counted
+from rnn2fsa.report.terminal.extraction import error_method, error_text, fault_claims
+from rnn2fsa.report.terminal.probabilistic import probabilistic_sections
 
 
 @dataclass(frozen=True)

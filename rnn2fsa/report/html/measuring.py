@@ -19,11 +19,11 @@ from rnn2fsa.extraction.samples import Sample
 from rnn2fsa.extraction.sources import AroundLanguage, AroundWords, Source
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.learning.queries import Queries
+from rnn2fsa.loading.opening import OpenedModel
 from rnn2fsa.networks.language_models import LanguageModel
-from rnn2fsa.networks.loading.opening import OpenedModel
 from rnn2fsa.networks.protocol import ACCEPTOR
-from rnn2fsa.report.console import counted
 from rnn2fsa.report.html.walks import state_paths
+from rnn2fsa.report.terminal.console import counted
 
 _SECONDS = 2
 _WORDS, _GENERATED_WORDS, _LONGEST_GENERATED = 6000, 1000, 100

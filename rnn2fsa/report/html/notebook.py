@@ -6,14 +6,14 @@ from rnn2fsa.automata.sketches import AnyAutomaton
 from rnn2fsa.extraction.probabilistic.result import ProbabilisticExtraction
 from rnn2fsa.extraction.result import Extraction
 from rnn2fsa.learning.samples.smallest import Smallest
-from rnn2fsa.report.extraction import extraction_sections
 from rnn2fsa.report.html.pages import rendered
 from rnn2fsa.report.html.views import views_of
-from rnn2fsa.report.learning import query_lines, sample_lines
-from rnn2fsa.report.probabilistic import language_model_line
-from rnn2fsa.report.repair import repair_lines
-from rnn2fsa.report.training import run_lines, training_lines
-from rnn2fsa.report.verification import verification_lines
+from rnn2fsa.report.terminal.extraction import extraction_sections
+from rnn2fsa.report.terminal.learning import query_lines, sample_lines
+from rnn2fsa.report.terminal.probabilistic import language_model_line
+from rnn2fsa.report.terminal.repair import repair_lines
+from rnn2fsa.report.terminal.training import run_lines, training_lines
+from rnn2fsa.report.terminal.verification import verification_lines
 from rnn2fsa.verification.decide import Verification
 from rnn2fsa.workflows.learn import Learned
 from rnn2fsa.workflows.repair import Repaired

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from rnn2fsa.files import write_atomically
-from rnn2fsa.report.console import counted, printable
+from rnn2fsa.report.terminal.console import counted, printable
 
 
 def rendered(template: str, **values: Any) -> str:

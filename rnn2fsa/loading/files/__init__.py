@@ -1,0 +1,1 @@
+"""From bytes to tensors and names, with no code run."""

@@ -1,0 +1,121 @@
+"""From a model's outputs to its answer: class names, the accepting class and the threshold."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rnn2fsa.automata.machines import Output
+from rnn2fsa.errors import InputError
+from rnn2fsa.loading.files.vocabulary import given_classes, saved_classes
+from rnn2fsa.loading.inference.feeding import Feeding
+from rnn2fsa.loading.options import NEXT, Assumption, ModelOptions
+from rnn2fsa.networks.protocol import ACCEPTOR
+from rnn2fsa.networks.recurrent.weights import Dense
+
+_ACCEPTING = {"accept", "accepted", "true", "yes", "pos", "positive", "valid", "member", "1"}
+_FEWEST_PREDICTED = 5  # with fewer, as many classes as symbols is likely to be chance
+_THRESHOLD_KEYS = ("threshold", "best_threshold", "decision_threshold")
+_TIE_BREAK = 1e-30  # lets a probability that equals the threshold accept
+
+
+@dataclass(frozen=True)
+class Decision:
+    classes: tuple[Output, ...]
+    fold: Dense | None = None  # turns the outputs into scores whose greatest is the answer
+    names: tuple[Output, ...] = ()  # the user's names for reject and accept
+    on_threshold: bool = False  # rather than on the greatest output
+    probabilities: bool = False  # whether the threshold takes the outputs as such
+    predicts: bool = False  # the outputs are next symbols, as a language model's are
+
+
+def decide(
+    outputs: int,
+    probabilities: bool,
+    options: ModelOptions,
+    beside: Mapping[str, Any],
+    feeding: Feeding | None = None,
+) -> tuple[Decision, list[Assumption]]:
+    count = max(outputs, 2)
+    names = saved_classes(beside, count)
+    is_named = names or options.classes is not None
+    seems_to_predict = not is_named and feeding and feeding.rows == outputs >= _FEWEST_PREDICTED
+    if seems_to_predict or (isinstance(options.classes, str) and options.classes == NEXT):
+        if options.accept is not None or outputs < 2:
+            raise InputError(
+                "a language model has an output for each symbol, and no accepting class. "
+                f"Leave out {'--accept' if outputs > 1 else '--classes'}."
+            )
+        text = "a language model, since it has an output for each input symbol (--classes)"
+        return Decision(tuple(range(outputs)), predicts=True), [Assumption(text)] * (not is_named)
+    if options.classes is not None:
+        names = given_classes(options.classes)
+        if not len(names) == len(set(names)) == count:
+            raise InputError(
+                f"it has {count} classes but --classes lists {len(set(names))}. Give a name for "
+                "each, in the order of the outputs."
+            )
+    if count > 2:
+        if options.threshold is not None or options.accept is not None:
+            raise InputError(
+                f"it has {count} classes, and --threshold and --accept are for two. Leave them out."
+            )
+        numbered = Assumption(f"the classes are numbered 0 to {count - 1} (--classes)")
+        return Decision(tuple(names or range(count))), [] if names else [numbered]
+
+    accept = _accepting(options, names)
+    saved = [beside.get(key) for key in _THRESHOLD_KEYS]
+    given = options.threshold or next(
+        (t for t in saved if isinstance(t, float) and 0 < t < 1), None
+    )
+    threshold = given or 0.5
+    fold = None
+    on_threshold = outputs == 1 or given is not None
+    if on_threshold:
+        fold = _threshold_fold(outputs, probabilities, accept, threshold)
+    elif accept == 0:
+        fold = Dense(
+            np.eye(2, dtype=np.float32)[::-1].copy(), np.array([0, _TIE_BREAK], np.float32)
+        )
+    phrases, alternatives = [], []
+    if options.accept is None:
+        name = f" ({names[accept]})" if names and str(names[accept]) != str(accept) else ""
+        phrases.append(f"class {accept}{name} accepts (--accept)")
+        alternatives = [{"accept": 1 - accept}]
+    if on_threshold and options.threshold is None:
+        phrases.append(f"the threshold is {threshold:g} (--threshold)")
+    if on_threshold and options.scores is None:
+        phrases.append(f"outputs are {'probabilities' if probabilities else 'logits'} (--scores)")
+    ordered = (names[1 - accept], names[accept]) if names else ()
+    decision = Decision(ACCEPTOR, fold, ordered, on_threshold, on_threshold and probabilities)
+    return decision, [Assumption("; ".join(phrases), tuple(alternatives))] if phrases else []
+
+
+def _accepting(options: ModelOptions, names: list[Output] | None) -> int:
+    texts = [str(name) for name in names or ()]
+    if options.accept is None:
+        return 0 if texts and texts[0].lower() in _ACCEPTING and texts[0] != "1" else 1
+    if isinstance(options.accept, str) and options.accept in texts:
+        return texts.index(options.accept)
+    if str(options.accept) not in ("0", "1"):
+        choices = " or ".join(dict.fromkeys([*texts, "0", "1"]))
+        raise InputError(f"it has no class {options.accept!r} for --accept. Give {choices}.")
+    return int(options.accept)
+
+
+def _threshold_fold(outputs: int, probabilities: bool, accept: int, threshold: float) -> Dense:
+    """Scores 0 for reject, and for accept the margin by which the threshold is passed."""
+    weight, sign = np.zeros((2, outputs), np.float32), 1 if accept else -1
+    bias = -threshold if probabilities else -math.log(threshold / (1 - threshold))
+    if outputs == 1:
+        weight[1] = sign
+        bias += probabilities and not accept
+    elif probabilities:
+        weight[1, accept] = 1
+    else:
+        weight[1] = (-sign, sign)
+    if probabilities:
+        bias = float(np.nextafter(np.float32(bias), np.float32(np.inf)))
+    return Dense(weight, np.array([0, bias or _TIE_BREAK], np.float32))

@@ -1,0 +1,201 @@
+"""Opening a model of any kind: our answers are its own, or we refuse and say what is missing."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from torch import nn
+
+from rnn2fsa.automata.alphabet import Alphabet
+from rnn2fsa.errors import InputError
+from rnn2fsa.files import PathLike, check_readable
+from rnn2fsa.languages.word_files import WordList, read_words
+from rnn2fsa.loading.files.containers import find_contents, read_file
+from rnn2fsa.loading.inference.labels import as_classes, best_reading
+from rnn2fsa.loading.inference.predicting import as_language_model, unframed, with_threshold
+from rnn2fsa.loading.inference.reading import Reading, read_contents
+from rnn2fsa.loading.live.functions import read_function
+from rnn2fsa.loading.live.modules import runnable_module
+from rnn2fsa.loading.live.user_code import run_user_code
+from rnn2fsa.loading.options import FIXED_TEXTS, NEXT, Change, ModelOptions
+from rnn2fsa.loading.own import read_checkpoint, read_model
+from rnn2fsa.networks.checkpoint import is_checkpoint
+from rnn2fsa.networks.language_models import LanguageModel
+from rnn2fsa.networks.protocol import Model
+from rnn2fsa.networks.text.pairs import FixedText, PairModel
+from rnn2fsa.networks.training.language_modelling import predicts
+from rnn2fsa.networks.training.trainer import check_device
+
+Source = PathLike | dict[str, Any] | nn.Module | Model | Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class OpenedModel:
+    model: Model
+    assumptions: tuple[str, ...]  # each completes "Assumed: ...", and names its flag
+    words: WordList | None  # in the model's alphabet, with labels as its classes
+    options: ModelOptions  # with those that labelled words chose
+    reading: Reading
+
+    def label_agreement(self, ignore_empty: bool) -> dict[str, int] | None:
+        """How many of the words' labels the model reproduces, beside the commonest label."""
+        if self.words is None or self.words.labels is None:
+            return None
+        pairs = zip(self.words.words, self.words.labels, strict=True)
+        labelled = [(word, label) for word, label in pairs if word or not ignore_empty]
+        answers = self.model.answer([word for word, _ in labelled])
+        labels = [label for _, label in labelled]
+        return {
+            "words": len(labels),
+            "reproduced": sum(a == b for a, b in zip(answers, labels, strict=True)),
+            "commonest": max(Counter(labels).values(), default=0),
+        }
+
+
+def load_model(source: Source, *, words: PathLike | None = None, **options: Any) -> Model:
+    """Open a file, a live module or a function. The options are the flags of `docs/models.md`.
+
+    Labelled `words` choose among the readings that the file allows. What had to be assumed is in
+    the result's `assumptions`.
+    """
+    opened = open_model(source, ModelOptions(**options), words=words, pairs=True)
+    vars(opened.model)["assumptions"] = opened.assumptions
+    return opened.model
+
+
+def open_model(
+    source: Source | None,
+    options: ModelOptions | None = None,
+    *,
+    words: PathLike | None = None,
+    doubtful: bool = False,
+    pairs: bool = False,
+) -> OpenedModel:
+    """With `doubtful`, a reading that needs the user's confirmation is returned, not refused.
+
+    With `pairs`, so is a model of two texts of which neither is fixed.
+    """
+    options = options or ModelOptions()
+    check_device(options.device)
+    if isinstance(source, str | os.PathLike):
+        source = check_readable(source)
+    if words is not None:
+        words = check_readable(words)
+    name = str(source) if isinstance(source, Path) else options.code or "the model"
+    with about(name):
+        read = _with_language_models(_reader(source, options))
+    reading, change = _settle(read, options, words, name)
+    for fixed in options.given().keys() & FIXED_TEXTS:
+        if not isinstance(reading.model, FixedText):
+            raise InputError(f"Cannot open {name}: it reads one text. Leave out --{fixed}.")
+    if reading.doubt and not (doubtful or (pairs and isinstance(reading.model, PairModel))):
+        raise InputError(f"Cannot open {name}: {reading.doubt}")
+    listed = None
+    if words is not None and reading.decision.predicts:
+        with about(name):
+            reading, framing, listed = unframed(
+                lambda more: read(more, None), options, reading, words
+            )
+        change = {**change, **framing}
+    if words is not None and listed is None:
+        listed = read_words(words, reading.model.alphabet)
+    if listed and listed.labels is not None:
+        listed = replace(listed, labels=as_classes(reading, listed.labels))
+    texts = tuple(assumption.text for assumption in reading.assumptions)
+    if isinstance(source, Model):
+        texts += getattr(source, "assumptions", ())
+    return OpenedModel(reading.model, texts, listed, replace(options, **change), reading)
+
+
+WordsReader = Callable[[ModelOptions, WordList | None], Reading]
+
+
+def _with_language_models(read: WordsReader) -> WordsReader:
+    def reading(options: ModelOptions, words: WordList | None) -> Reading:
+        found = read(options, words)
+        if found.decision.predicts and not isinstance(found.model, LanguageModel):
+            found = as_language_model(found, options)
+        return with_threshold(found, options.threshold)
+
+    return reading
+
+
+def _reader(source: Source | None, options: ModelOptions) -> WordsReader:
+    beside: dict[str, Any] = {}
+    if options.code is not None:
+        if not isinstance(source, Path | None):
+            raise InputError("--from takes the place of a live model. Give only one of them.")
+        source, beside = run_user_code(options.code, source, options)
+    if isinstance(source, Model):
+        model = source
+        return lambda options, _: read_model(
+            model, _left_to_read(options, isinstance(model, LanguageModel))
+        )
+    if isinstance(source, nn.Module):
+        return runnable_module(source, beside).read
+    if callable(source):
+        function = source
+        return lambda options, words: read_function(function, options, words)
+    if source is None:
+        raise InputError("No model is given. Name its file, or give --from MODULE:NAME.")
+    if not isinstance(source, Path | dict):
+        raise InputError(
+            f"it is a {type(source).__name__}. Give a path, a state dict, a module or a function."
+        )
+    if isinstance(source, Path) and source.suffix.lower() == ".onnx":
+        from rnn2fsa.loading.live.onnx_graphs import runnable_graph
+
+        return runnable_graph(source).read
+    tree, file_format = read_file(source) if isinstance(source, Path) else (source, "torch")
+    if is_checkpoint(tree):
+        return lambda options, _: read_checkpoint(tree, _left_to_read(options, predicts(tree)))
+    contents = find_contents(tree, file_format, options.key)
+    return lambda options, words: read_contents(contents, options, words)
+
+
+def _left_to_read(options: ModelOptions, is_language_model: bool) -> ModelOptions:
+    """A language model's threshold is applied once it has been read."""
+    if not is_language_model:
+        return options
+    is_next = isinstance(options.classes, str) and options.classes == NEXT
+    return replace(options, threshold=None, classes=None if is_next else options.classes)
+
+
+def _settle(
+    read: WordsReader, options: ModelOptions, path: PathLike | None, name: str
+) -> tuple[Reading, Change]:
+    words = None if path is None else _words_to_choose_by(read, options, path)
+    with about(name):
+        if words is None or words.labels is None:
+            return read(options, words), {}
+        change, reading, shown = best_reading(lambda tried: read(tried, words), options, words)
+        return replace(reading, assumptions=reading.assumptions + shown), change
+
+
+def _words_to_choose_by(read: WordsReader, options: ModelOptions, path: PathLike) -> WordList:
+    """The words, with the symbols that occur as their alphabet.
+
+    The model's alphabet says how to split them, if it is known and fits.
+    """
+    try:
+        words = read_words(path, read(options, None).model.alphabet)
+    except InputError:
+        return read_words(path)
+    used = {symbol for word in words.words for symbol in word}
+    alphabet = [symbol for symbol in words.alphabet if symbol in used]
+    return replace(words, alphabet=Alphabet(alphabet or words.alphabet))
+
+
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """The parts' messages begin in lower case, and speak of the model as "it"."""
+    try:
+        yield
+    except InputError as error:
+        if str(error)[0].isupper():
+            raise
+        raise InputError(f"Cannot open {name}: {error}") from error.__cause__

@@ -1,0 +1,1 @@
+"""Neural stacks, queues and deques, and the transducers built on them."""

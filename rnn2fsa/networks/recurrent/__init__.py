@@ -1,0 +1,1 @@
+"""Stock Elman, GRU and LSTM cells, and their compiled kernel."""

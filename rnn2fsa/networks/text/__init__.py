@@ -1,0 +1,1 @@
+"""Models of sentences: taggers, attention, readers and entailment."""

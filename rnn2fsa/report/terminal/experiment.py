@@ -1,0 +1,66 @@
+"""An experiment's results: in the terminal, as JSON, and as a page with pictures."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from rnn2fsa.automata.formats import write_automaton
+from rnn2fsa.experiments.protocol import Results, Setup
+from rnn2fsa.files import write_atomically
+from rnn2fsa.report.html.experiment import write_experiment
+from rnn2fsa.report.plots import write_plot
+from rnn2fsa.report.tables import table_cells
+from rnn2fsa.report.terminal.console import printable
+
+RESULTS_FORMAT = 1
+PAGE, FIGURES = "index.html", "results.json"
+
+
+def results_dict(name: str, setup: Setup, results: Results) -> dict[str, object]:
+    """A single run's figures stand at the top level. For several, its accuracy is their mean."""
+    runs = results.runs
+    top = dict(runs[0]) if len(runs) == 1 else {}
+    for metric in ("accuracy", "baseline", "coarse", "fine"):
+        if runs and all(run.get(metric) is not None for run in runs):
+            top[metric] = sum(run[metric] for run in runs) / len(runs)
+    notes = list(results.notes)
+    about = {"experiment": name, "preset": setup.preset, "seed": setup.seed}
+    return {"format": RESULTS_FORMAT, **about, **top, "notes": notes, "runs": list(runs)}
+
+
+def results_lines(results: Results) -> list[str]:
+    lines = []
+    for table in results.tables:
+        rows = [[column.heading for column in table.columns], *table_cells(table)]
+        widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+        lines.append(printable(f"{table.title}. {table.note}".strip()))
+        for row in rows:
+            cells = (
+                cell.ljust(width) if column.kind == "text" else cell.rjust(width)
+                for cell, width, column in zip(row, widths, table.columns, strict=True)
+            )
+            lines.append(f"  {'  '.join(cells)}".rstrip())
+        lines.append("")
+    return [*lines, *map(printable, [*results.notes, results.summary])]
+
+
+def write_results(name: str, setup: Setup, results: Results, reports: Sequence[Path] = ()) -> Path:
+    """Returns the page to tell of."""
+    figures = json.dumps(results_dict(name, setup, results), indent=1, allow_nan=False)
+    write_atomically(setup.folder / FIGURES, f"{figures}\n")
+    for plot in results.plots:
+        write_plot(plot, setup.folder / f"{plot.name}.svg")
+    for drawing in results.drawings:
+        path = setup.folder / f"{drawing.name}.svg"
+        write_automaton(drawing.automaton, path, hide_dead=True)
+        write_automaton(drawing.automaton, path.with_suffix(".json"))
+    title = f"rnn2fsa experiment {name}, preset {setup.preset}, seed {setup.seed}"
+    return write_pages(setup.folder, title, results, reports)
+
+
+def write_pages(folder: Path, title: str, results: Results, reports: Sequence[Path]) -> Path:
+    """The folder's page, and a copy in each of `reports`. Returns the path to tell of."""
+    write_experiment(page := folder / PAGE, title, results)
+    for report in reports:
+        write_atomically(report, page.read_bytes())
+    return reports[0] if reports else page

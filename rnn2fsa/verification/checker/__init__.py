@@ -1,0 +1,1 @@
+"""All that a proof trusts. It shares no code with the prover."""

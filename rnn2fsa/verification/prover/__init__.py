@@ -1,0 +1,1 @@
+"""The search for an invariant that the checker accepts."""

@@ -1,0 +1,122 @@
+"""Look for an invariant: grow regions, and where they fail, split them and grow again.
+
+Plain boxes go first, since they cost little. Then each box is cut down by an ellipsoid.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rnn2fsa.arrays import Floats, Ints
+from rnn2fsa.automata.machines import Automaton
+from rnn2fsa.budget import Meter
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.verification.checker.certificate import Certificate, Invariant, fingerprint
+from rnn2fsa.verification.checker.check import CertificateError, checking
+from rnn2fsa.verification.checker.claim import Claim, Table
+from rnn2fsa.verification.checker.set_network import SetNetwork, obstacle
+from rnn2fsa.verification.prover.growth import Growth
+from rnn2fsa.verification.prover.partition import Partition
+
+MAX_ELLIPSOID_WIDTH = 256
+MAX_REGIONS = 50_000
+MAX_FLOATS = 1 << 26  # in the axes and shares of all regions
+MAX_TRANSITIONS = 30_000  # of the claim's table
+
+
+def prove(
+    network: RecurrentNetwork, automaton: Automaton, meter: Meter, *, ignore_empty: bool = False
+) -> Certificate | None:
+    """A certificate that the checker has passed, if one is found in time.
+
+    A step on a set of states counts as one query, and so does a new region.
+    """
+    prover = Prover(network, Claim(automaton=automaton, ignore_empty=ignore_empty), meter)
+    work = prover.run()
+    while not meter.exhausted and next(work, True) is None:
+        pass
+    return prover.certificate
+
+
+class Prover:
+    """`run` yields often. When it ends, there is a checked `certificate` or a `reason`."""
+
+    def __init__(self, network: RecurrentNetwork, claim: Claim, meter: Meter) -> None:
+        self.network, self.claim, self.meter = network, claim, meter
+        self.certificate: Certificate | None = None
+        self.reason = "time ran out before a proof was tried"
+        self.suspects: tuple[Ints, Ints] | None = None  # the last regions' table, and its failures
+
+    def run(self) -> Iterator[None]:
+        work = self._attempts()
+        while True:
+            # Sets that blow up overflow, and then fail every test.
+            with np.errstate(all="ignore"):
+                if next(work, True):
+                    return
+            yield
+
+    def _attempts(self) -> Iterator[None]:
+        if reason := obstacle(self.network.weights):
+            self.reason = reason
+            return
+        claim, symbols = self.claim, len(self.network.alphabet)
+        transitions = claim.automaton.size * (claim.within.size if claim.within else 1) * symbols
+        if transitions * (1 + (claim.max_length or 0)) > MAX_TRANSITIONS:
+            self.reason = f"the automaton has over {MAX_TRANSITIONS:,} transitions"
+            return
+        table = claim.table(self.network)
+        for invariant in self._invariants(table):
+            if invariant is None:
+                yield
+                continue
+            certificate = Certificate(claim, fingerprint(self.network), invariant)
+            self.reason = "time ran out while the checker was reading a proof"
+            try:
+                yield from checking(self.network, certificate)
+            except CertificateError as error:
+                self.reason = f"the checker refused a proof, as {error}"
+            else:
+                self.certificate = certificate
+                return
+
+    def _invariants(self, table: Table) -> Iterator[Invariant | None]:
+        width, symbols = self.network.weights.width, len(self.network.alphabet)
+        sets, rng = SetNetwork(self.network.weights), np.random.default_rng(0)
+        most = min(MAX_FLOATS // (width * (width + 2 * symbols)), MAX_REGIONS)
+        ellipsoids = width <= MAX_ELLIPSOID_WIDTH and len(table.wanted) < most
+        for with_ellipsoids in (False, True)[: 1 + ellipsoids]:
+            limit = (
+                most if with_ellipsoids else min(MAX_FLOATS // (4 * width * symbols), MAX_REGIONS)
+            )
+            if ellipsoids and not with_ellipsoids:
+                limit = min(limit, len(table.wanted) * max(width // 4, 8))
+            partition = Partition(self.network, table)
+            yield from partition.begin()
+            goal = len(partition)
+            while True:
+                if with_ellipsoids:
+                    yield from partition.measure(rng)
+                growth = Growth(sets, partition, self.meter)
+                yield from growth.run()
+                if growth.invariant:
+                    yield growth.invariant
+                elif 0 in growth.failed:  # a single point, which no splitting can help
+                    self.reason = "the answer on the empty word is wrong, or too near a tie"
+                    return
+                else:
+                    self.suspects = np.maximum(partition.targets, 0), growth.failed
+                    self.reason = f"time ran out, and {len(partition):,} regions gave no proof"
+                if goal >= limit:
+                    break
+                goal = min(2 * goal, limit)
+                self.meter.queries += goal
+                yield from partition.split(_blame(growth.losses), goal - len(partition))
+        if not growth.invariant:
+            self.reason = f"{len(partition):,} regions gave no proof, and the prover tries no more"
+
+
+def _blame(losses: Floats) -> Floats:
+    """Errors grow with the square of a region's size. Those not reached count as typical."""
+    typical = np.median(losses[losses > 0]) if losses.any() else 1
+    return np.asarray(np.sqrt(np.maximum(losses, typical)))

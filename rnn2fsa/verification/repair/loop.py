@@ -1,0 +1,197 @@
+"""Tune a network and verify it in turn, until it is proved or no fault is found any more."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from rnn2fsa.arrays import Bools, Floats, Ints
+from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.sampling import draw_words, edit_words
+from rnn2fsa.budget import Budget, Meter
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.networks.training.trainer import FUSED_ADAM, Schedule, fit
+from rnn2fsa.verification.checker.claim import ANY
+from rnn2fsa.verification.decide import Verification, decide
+from rnn2fsa.verification.question import Question
+from rnn2fsa.verification.repair.tuning import Tunable, Tuning
+from rnn2fsa.verification.searches import skewed_odds
+
+SHORT, LONG = range(51), range(100, 401)
+
+_RATE = 1e-2
+_BOLD_STEPS = 750
+_STEPS_A_ROUND = 250
+_MAX_ROUNDS = 40
+_PATIENCE = 12  # rounds that are no better than the best
+_CLEAN_ROUNDS = 5  # in which no fault is found, before a proof is given up
+_SECONDS_TO_VERIFY = 1.5  # at first, and this much more after each clean round
+_DONE = 1000.0  # the score that ends training
+
+
+@dataclass(frozen=True)
+class Round:
+    steps: int
+    error: float  # on the words that steer the repair
+    verification: Verification | None  # none while those words show errors
+
+
+class _Cooling(Schedule):
+    """Bold steps rearrange the hidden states. Rare faults then need small ones."""
+
+    def rate_at(self, step: int) -> float:
+        return self.rate * max((_BOLD_STEPS / max(step, _BOLD_STEPS)) ** 2, 0.1)
+
+
+class Errors(NamedTuple):
+    rate: float
+    words: WordBatch
+
+
+def words_around(
+    question: Question, count: int, lengths: range, rng: np.random.Generator
+) -> WordBatch:
+    """As many words of each class. Half have skewed odds, and every second has 1 to 3 edits."""
+    table = question.table
+    parts: list[WordBatch] = []
+    classes = np.unique(table.wanted[table.wanted != ANY])
+    for wanted in np.tile(classes, 8).tolist():
+        odds = (
+            skewed_odds(table.transitions, rng)
+            if len(parts) >= 4 * len(classes)
+            else np.ones(question.symbols)
+        )
+        sizes = rng.choice(lengths, count // (8 * len(classes)) + 1)
+        words = draw_words(table.transitions, table.wanted == wanted, 0, sizes, rng, odds)
+        edits = rng.integers(1, 4, len(words)) * (np.arange(len(words)) % 2)
+        parts.append(edit_words(words, edits, odds, rng))
+    return WordBatch.join(parts)
+
+
+def errors_on(question: Question, network: RecurrentNetwork, words: WordBatch) -> Errors:
+    wanted = question.wanted(words)
+    wrong = (network.classify(words) != wanted) & (wanted != ANY)
+    return Errors(_rate(wrong, wanted), words.take(wrong))
+
+
+def constant_error(question: Question, words: WordBatch) -> float:
+    """That of the best constant answer."""
+    wanted = question.wanted(words)
+    return min(_rate(wanted != label, wanted) for label in range(len(question.model.classes)))
+
+
+def _rate(wrong: Bools, wanted: Ints) -> float:
+    """The mean of the classes' error rates. A class counts as at least a twentieth of the words."""
+    groups = [wrong[wanted == label] for label in np.unique(wanted[wanted != ANY])]
+    rates = [group.sum() / max(len(group), len(wanted) / 20) for group in groups]
+    return float(np.mean(rates or 0))
+
+
+class Mending:
+    """`free` are the arrays of the network's weights that may change."""
+
+    def __init__(
+        self,
+        network: RecurrentNetwork,
+        free: Sequence[Floats],
+        question: Question,
+        meter: Meter,
+        seed: int,
+        progress: Callable[[Round], None] | None = None,
+    ) -> None:
+        self.network, self.question, self.meter = network, question, meter
+        self.seed, self.progress = seed, progress
+        self.rounds: list[Round] = []
+        self._rng = np.random.default_rng([seed, 1])
+        self._module = Tunable(network.weights, free, network.device)
+        self._tuning = Tuning(self._module, network, question)
+        self._counterexamples: list[WordBatch] = []
+        self._clean = self._steps = 0
+
+    @property
+    def counterexamples(self) -> WordBatch:
+        """Those of the original and of every round."""
+        return WordBatch.join(self._counterexamples)
+
+    def run(self, before: Verification) -> tuple[RecurrentNetwork, Round] | None:
+        """The best network and the round that made it, unless the original was as good."""
+        self._prepare(self.network, before)
+        schedule = _Cooling(
+            steps=_STEPS_A_ROUND * _MAX_ROUNDS,
+            rate=_RATE,
+            check_every=_STEPS_A_ROUND,
+            patience=_PATIENCE,
+            target=_DONE,
+            seconds=max(self.meter.seconds_left, 1e-9),
+        )
+        fitted = fit(
+            self._module, self._loss, self._score, schedule, seed=self.seed, optimiser=FUSED_ADAM
+        )
+        network, best = self._current(), self.rounds[fitted.history.index(fitted.best)]
+        verdict = best.verification.verdict if best.verification else "differs"
+        if verdict == "proved" or (verdict, before.verdict) == ("undecided", "differs"):
+            return network, best
+        # The best of many rounds was lucky with its words, so new ones decide.
+        words = WordBatch.join([self._words(), self._words()])
+        old, new = (errors_on(self.question, each, words).rate for each in (self.network, network))
+        return (network, best) if new < old else None
+
+    def _loss(self, rng: np.random.Generator, step: int) -> Tensor:
+        self._steps = step + 1
+        return self._tuning.loss(rng, step)
+
+    def _score(self) -> float:
+        network, question = self._current(), self.question
+        words = self._words()
+        error, verification = errors_on(question, network, words).rate, None
+        seconds = min(_SECONDS_TO_VERIFY * (1 + self._clean), self.meter.seconds_left)
+        if not error and seconds > 0:
+            asked = Question(network, question.against, ignore_empty=question.ignore_empty)
+            verification = decide(
+                asked,
+                Meter(Budget(seconds=seconds)),
+                seed=self.seed + len(self.rounds),
+                known=asked.wrong(self.counterexamples),
+                thorough=False,
+            )
+        self.rounds.append(Round(self._steps, error, verification))
+        if self.progress:
+            self.progress(self.rounds[-1])
+        clean = verification is not None and verification.verdict != "differs"
+        self._clean += clean
+        if verification and clean and (verification.certificate or self._clean == _CLEAN_ROUNDS):
+            return _DONE
+        if not self.meter.exhausted:
+            self._tuning.rebalance(self._steps, is_right=clean)
+            self._prepare(network, verification)
+        return self._clean if clean else -error + 1e-9 * len(self.rounds)
+
+    def _prepare(self, network: RecurrentNetwork, verification: Verification | None) -> None:
+        if verification:
+            self._counterexamples.append(
+                WordBatch.encode(network.alphabet, verification.counterexamples)
+            )
+        words = self._words()
+        wrong = errors_on(self.question, network, words).words
+        # Counterexamples are repeated, to weigh against the other words.
+        found = self.counterexamples
+        copies = min(len(words.symbols) // (2 * len(found.symbols) + 1), 200) + 1
+        everything = [
+            words,
+            wrong,
+            *[found] * copies,
+            WordBatch.of_rows(np.arange(self.question.symbols)[:, None]),
+        ]
+        self._tuning.refill(network, WordBatch.join(everything), self._rng)
+
+    def _words(self) -> WordBatch:
+        parts = ((1000, SHORT), (200, LONG))
+        return WordBatch.join([words_around(self.question, *part, self._rng) for part in parts])
+
+    def _current(self) -> RecurrentNetwork:
+        old = self.network
+        return RecurrentNetwork(
+            self._module.tuned_weights(), old.alphabet, old.classes, device=old.device
+        )
