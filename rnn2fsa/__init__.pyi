@@ -19,7 +19,6 @@ from .errors import InputError as InputError
 from .errors import Rnn2fsaError as Rnn2fsaError
 from .errors import TeacherError as TeacherError
 from .extraction.probabilistic.result import ProbabilisticExtraction as ProbabilisticExtraction
-from .extraction.refinement import AbstractionRefinement as AbstractionRefinement
 from .extraction.result import Extraction as Extraction
 from .extraction.result import Rung as Rung
 from .languages.grammar import Grammar as Grammar
@@ -54,6 +53,7 @@ from .networks.memory.memories import MemoryState as MemoryState
 from .networks.memory.memories import NeuralDeque as NeuralDeque
 from .networks.memory.memories import NeuralQueue as NeuralQueue
 from .networks.memory.memories import NeuralStack as NeuralStack
+from .search.refinement import AbstractionRefinement as AbstractionRefinement
 from .workflows.compare import compare as compare
 from .workflows.extract import extract as extract
 from .workflows.learn import learn as learn

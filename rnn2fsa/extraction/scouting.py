@@ -13,9 +13,9 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.budget import BudgetSpent, Meter
-from rnn2fsa.extraction.beam import margins
 from rnn2fsa.extraction.samples import Sample
 from rnn2fsa.networks.protocol import Stepper
+from rnn2fsa.search.beams import margins
 
 _MOST_VISITS, _VISITS_AT_ONCE, _WAITING = 1500, 32, 1024
 _SYMBOLS_A_VISIT = 128

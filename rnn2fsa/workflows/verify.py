@@ -117,7 +117,7 @@ def _by_refinement(question: Question, meter: Meter) -> Iterator[WordBatch]:
     whole = question.claim and question.max_length is None and ANY not in table.wanted[1:]
     if not (whole and isinstance(model, Stepper)) or meter.seconds_left < 5 * _SECONDS_TO_REFINE:
         return
-    from rnn2fsa.extraction.refinement import AbstractionRefinement
+    from rnn2fsa.search.refinement import AbstractionRefinement
 
     outputs = [model.run(()) if code == ANY else model.classes[code] for code in table.wanted]
     kind = DFA if all(isinstance(name, bool) for name in model.classes) else Moore

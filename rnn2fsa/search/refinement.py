@@ -20,10 +20,9 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Automaton, Moore
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.errors import InputError
-from rnn2fsa.extraction.beam import beam_search
-from rnn2fsa.extraction.table import Table
 from rnn2fsa.learning.protocols import Counterexamples, NoneFound, Outcome, OutOfBudget, Teacher
 from rnn2fsa.networks.protocol import Stepper
+from rnn2fsa.search.beams import beam_search, class_numbers
 
 _TELLING_DIMENSIONS = 10
 _MOST_VISITORS = 32  # kept for a cell
@@ -80,7 +79,7 @@ class AbstractionRefinement:
             )
         if teacher is not self._network:
             self._network, self._partition = teacher, Partition()
-        table = Table.of(hypothesis.reordered(teacher.alphabet).minimised(), teacher.classes)
+        table = hypothesis.reordered(teacher.alphabet).minimised()
         before, words = meter.queries, None
         try:
             if table.size == 1:  # One state meets no conflict. The paper is given two examples.
@@ -93,15 +92,16 @@ class AbstractionRefinement:
             return Counterexamples(tuple(words.decode(teacher.alphabet)))
         return NoneFound(meter.queries - before)
 
-    def _explore(self, network: Stepper, table: Table, meter: Meter) -> WordBatch | None:
+    def _explore(self, network: Stepper, table: Moore, meter: Meter) -> WordBatch | None:
         """Counterexamples, or none at the end of the abstraction; `None` after a split."""
         width, cells = len(network.alphabet), dict[int, _Cell]()
         waiting: list[_Cell] = []
+        labels = class_numbers(table, network)
         vectors, states = network.initial_states(1), np.zeros(1, np.int64)
         words: list[list[int]] = [[]]
         while True:
             meter.spend(len(words))
-            wrong = np.flatnonzero(network.read(vectors).argmax(axis=1) != table.labels[states])
+            wrong = np.flatnonzero(network.read(vectors).argmax(axis=1) != labels[states])
             if len(wrong):
                 return WordBatch.of([words[wrong[0]]])
             numbers = self._partition.cells(vectors).tolist()
@@ -123,25 +123,27 @@ class AbstractionRefinement:
             parents, waiting = waiting[:count], waiting[count:]
             vectors = np.repeat([cell.vectors[0] for cell in parents], width, axis=0)
             vectors = network.step(vectors, np.tile(np.arange(width), len(parents)))
-            states = table.transitions[[cell.state for cell in parents]][:, table.groups].ravel()
+            states = table.transitions[[cell.state for cell in parents]].ravel()
             words = [[*cell.words[0], symbol] for cell in parents for symbol in range(width)]
 
     def _resolve(
         self,
         network: Stepper,
-        table: Table,
+        table: Moore,
         meter: Meter,
         number: int,
         cell: _Cell,
         word: list[int],
         vector: Floats,
     ) -> WordBatch | None:
-        state = int(table.ends(WordBatch.of([word]))[0])
-        columns = tables.separating_words(table.transitions, table.labels, cell.state, state)[0]
-        suffix = [int(np.argmax(table.groups == column)) for column in columns]
+        labels = class_numbers(table, network)
+        state = int(tables.walk(table.transitions, 0, WordBatch.of([word]))[0])
+        suffix = tables.separating_words(table.transitions, labels, cell.state, state)[0]
         trials = WordBatch.of([*prefix, *suffix] for prefix in [*cell.words, word])
         meter.spend(len(trials))
-        wrong = trials.take(network.classify(trials) != table.classify(trials))
+        wrong = trials.take(
+            network.classify(trials) != labels[tables.walk(table.transitions, 0, trials)]
+        )
         if len(wrong):
             return wrong.take(np.argmin(wrong.lengths, keepdims=True))
         self._partition.split(number, vector, np.array(cell.vectors))
