@@ -13,7 +13,7 @@ from rnn2fsa.arrays import Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.automata.writable import Writable
+from rnn2fsa.automata.exportable import Exportable
 from rnn2fsa.errors import InputError
 
 Output = bool | int | float | str | None
@@ -23,7 +23,7 @@ MAX_EXPLORED_TRANSITIONS = 20_000_000
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class Automaton(Writable, ABC):
+class Automaton(Exportable, ABC):
     """`transitions[state][i]` is the state that follows `alphabet[i]`.
 
     `==` compares tables. Minimised automata over one alphabet are equal just where they behave
@@ -154,9 +154,26 @@ class Automaton(Writable, ABC):
         return (self.initial, other.initial), step
 
     def to_networkx(self) -> Any:
-        from rnn2fsa.automata.graphs import to_networkx
+        """A `MultiDiGraph` with an edge for each transition, keyed by its symbol.
 
-        return to_networkx(self)
+        The graph has `kind`, `alphabet` and `initial`. Edges have `symbol`, nodes have `initial`,
+        and `output` is on the nodes, or on the edges of a Mealy machine.
+        """
+        import networkx
+
+        graph = networkx.MultiDiGraph(
+            kind=self.kind, alphabet=list(self.alphabet), initial=self.initial
+        )
+        on_edges = isinstance(self, Mealy)
+        for state, output in enumerate(self.outputs):
+            graph.add_node(state, initial=state == self.initial)
+            if not on_edges:
+                graph.nodes[state]["output"] = output
+        for state, row in enumerate(self.transitions.tolist()):
+            for column, (symbol, target) in enumerate(zip(self.alphabet, row, strict=True)):
+                output = {"output": self.outputs[state][column]} if on_edges else {}
+                graph.add_edge(state, target, key=symbol, symbol=symbol, **output)
+        return graph
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Automaton) and self._identity == other._identity

@@ -11,16 +11,16 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.exportable import Exportable
 from rnn2fsa.automata.machines import DFA, Moore
 from rnn2fsa.automata.predicting import END, UNUSED, Predictor, States
-from rnn2fsa.automata.writable import Writable
 from rnn2fsa.errors import InputError
 
 _ROUNDING = 0.011  # 0.33 three times passes for 1
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class ProbabilisticDFA(Predictor, Writable):
+class ProbabilisticDFA(Predictor, Exportable):
     """In `state`, `alphabet[i]` has `probabilities[state][i]` and leads to `transitions[state][i]`.
 
     The word ends there with `ends[state]`. `unused[state]` is what a network gave to outputs that

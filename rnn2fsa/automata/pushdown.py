@@ -10,9 +10,9 @@ import numpy as np
 from rnn2fsa.arrays import Bools, Ints
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.exportable import Exportable
 from rnn2fsa.automata.machines import DFA, Output
 from rnn2fsa.automata.spelling import quoted
-from rnn2fsa.automata.writable import Writable
 from rnn2fsa.errors import InputError
 
 OPENS, NEITHER, CLOSES = 1, 0, -1  # a symbol's role is what it adds to the depth
@@ -39,7 +39,7 @@ class StackTables(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class Pushdown(Writable):
+class Pushdown(Exportable):
     """A word is accepted if it ends in an accepting state with an empty stack.
 
     `outputs[state]` says whether a state accepts. Where no move fits, the word is rejected.

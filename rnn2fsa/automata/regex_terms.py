@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from rnn2fsa.automata.edge_labels import runs
-from rnn2fsa.automata.spelling import printable
+from rnn2fsa.automata.spelling import printable, runs
 
 _SPECIAL, _SPECIAL_IN_CLASS = r"\.^$*+?{}[]()|", r"\^-[]&~|"
 _QUANTIFIERS = {(0, 1): "?", (0, None): "*", (1, None): "+"}

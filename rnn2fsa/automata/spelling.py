@@ -1,7 +1,7 @@
-"""What the readers of automata and of words share."""
+"""Symbols and outputs as text, and the errors that readers of text raise."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,6 +9,8 @@ from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike
+
+SHORTEST_RANGE = 3
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _QUOTED_CHARACTERS = 60
@@ -34,6 +36,25 @@ def numbered_alphabet(size: int) -> Alphabet:
     return Alphabet(map(str, range(size)))
 
 
+def runs(symbols: Sequence[str]) -> Iterator[list[str]]:
+    """The symbols in order. Three or more consecutive letters or integers come as one run."""
+    found: list[list[str]] = []
+    for symbol in sorted_alphabet(symbols):
+        if found and _follows(found[-1][-1], symbol):
+            found[-1].append(symbol)
+        else:
+            found.append([symbol])
+    for run in found:
+        yield from [run] if len(run) >= SHORTEST_RANGE else ([symbol] for symbol in run)
+
+
+def _follows(first: str, second: str) -> bool:
+    if is_integer(first) and is_integer(second):
+        return int(second) == int(first) + 1 > 0
+    both = first + second
+    return len(both) == 2 and both.isalpha() and ord(second) == ord(first) + 1
+
+
 def typed_outputs(texts: Iterable[str]) -> dict[str, Output]:
     """What each text stands for: an integer if all of them are integers, else itself."""
     distinct = set(texts)
@@ -43,6 +64,8 @@ def typed_outputs(texts: Iterable[str]) -> dict[str, Output]:
 
 def printable(text: str) -> str:
     """The text with its unprintable characters as Python's escapes."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 

@@ -12,7 +12,7 @@ from rnn2fsa.cli.training_options import alphabet_option
 from rnn2fsa.errors import InputError
 
 if TYPE_CHECKING:
-    from rnn2fsa.automata.sketches import AnyAutomaton
+    from rnn2fsa.automata.kinds import AnyAutomaton
 
 Pick = Literal["rule", "best"]
 

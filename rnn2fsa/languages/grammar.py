@@ -8,10 +8,10 @@ from importlib import resources
 from pathlib import Path
 
 from rnn2fsa.automata.alphabet import Alphabet
+from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
-from rnn2fsa.automata.sketches import AnyAutomaton
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike, check_readable, read_text
 from rnn2fsa.languages.protocol import Grammar

@@ -4,10 +4,10 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
-from rnn2fsa.automata.sketches import AnyAutomaton
 from rnn2fsa.workflows.compare import silent_on_empty_word
 
 TOLERANCE = 0.05

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rnn2fsa.automata.formats.json_format import from_dict
-from rnn2fsa.automata.sketches import AnyAutomaton
+from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.budget import Budget
 from rnn2fsa.errors import InputError
 from rnn2fsa.loading.options import ModelOptions

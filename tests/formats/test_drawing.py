@@ -7,7 +7,7 @@ from PIL import Image
 
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.drawing import MAX_DRAWN_STATES, svg
-from rnn2fsa.automata.edge_labels import summary
+from rnn2fsa.automata.drawing.edge_labels import summary
 from rnn2fsa.automata.formats import write_automaton
 from rnn2fsa.automata.machines import DFA, Mealy, Moore
 from rnn2fsa.errors import InputError

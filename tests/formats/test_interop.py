@@ -7,7 +7,6 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from rnn2fsa.automata.formats import read_automaton, write_automaton
-from rnn2fsa.automata.graphs import to_networkx
 from rnn2fsa.automata.interop import from_aalpy, from_automata_lib, to_aalpy, to_automata_lib
 from rnn2fsa.automata.machines import DFA, Mealy
 from rnn2fsa.errors import InputError
@@ -82,7 +81,7 @@ def test_another_kind_of_object_is_refused(convert):
 
 
 def test_networkx():
-    graph = to_networkx(DFA("ab", [[1, 1], [1, 0]], [False, True]))
+    graph = DFA("ab", [[1, 1], [1, 0]], [False, True]).to_networkx()
     assert list(graph.edges) == [(0, 1, "a"), (0, 1, "b"), (1, 1, "a"), (1, 0, "b")]
     assert graph.nodes[1] == {"initial": False, "output": True}
-    assert to_networkx(Mealy("a", [[0]], [["x"]])).edges[0, 0, "a"]["output"] == "x"
+    assert Mealy("a", [[0]], [["x"]]).to_networkx().edges[0, 0, "a"]["output"] == "x"

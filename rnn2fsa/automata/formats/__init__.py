@@ -7,10 +7,10 @@ from pathlib import Path
 from rnn2fsa import files
 from rnn2fsa.automata import drawing
 from rnn2fsa.automata.formats import abbadingo, att, dot, jflap, json_format, stacks, weighted
+from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.automata.machines import DFA, Automaton
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
-from rnn2fsa.automata.sketches import AnyAutomaton
 from rnn2fsa.automata.spelling import format_suffix, located
 from rnn2fsa.automata.to_regex import to_regex
 from rnn2fsa.errors import InputError

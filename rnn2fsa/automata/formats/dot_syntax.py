@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from rnn2fsa.automata.graphviz_setup import caught_messages
+from rnn2fsa.automata.drawing.graphviz_setup import caught_messages
 from rnn2fsa.errors import InputError
 
 # Graphviz stops without a word at the end of the first graph, so the last brace gets a mark.

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from rnn2fsa.automata.formats import stacks, weighted
+from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.automata.machines import KINDS, Mealy
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
-from rnn2fsa.automata.sketches import AnyAutomaton
 from rnn2fsa.errors import InputError
 
 FORMAT = 1

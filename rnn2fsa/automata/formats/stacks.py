@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from rnn2fsa.automata.edge_labels import runs
 from rnn2fsa.automata.machines import DFA, Automaton
 from rnn2fsa.automata.pushdown import MAX_STACK_STATES, Move, Pushdown
 from rnn2fsa.automata.pushdown_rules import Body, Name, Rules, rules_of
-from rnn2fsa.automata.spelling import quoted
+from rnn2fsa.automata.spelling import quoted, runs
 from rnn2fsa.errors import InputError
 
 _LINE_CHARACTERS = 90

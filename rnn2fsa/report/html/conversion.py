@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from rnn2fsa.automata.sketches import AnyAutomaton
+from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.report.html import Subject
 from rnn2fsa.report.html.exhibits import exhibit, explorer
 from rnn2fsa.report.html.pages import write_page

@@ -8,11 +8,11 @@ import numpy as np
 
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.automata.edge_labels import shown
+from rnn2fsa.automata.drawing.edge_labels import shown
+from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.automata.machines import Mealy, Output
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
-from rnn2fsa.automata.sketches import AnyAutomaton
 from rnn2fsa.automata.tables import number_rows
 from rnn2fsa.report.html.views import views_of
 from rnn2fsa.report.terminal.console import output_text

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.automata.pushdown import Pushdown
-from rnn2fsa.automata.sketches import AnyAutomaton
 from rnn2fsa.networks.protocol import Model, Stepper
 from rnn2fsa.report.html.walks import state_paths
 

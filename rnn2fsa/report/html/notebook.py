@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 
-from rnn2fsa.automata.sketches import AnyAutomaton
+from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.extraction.probabilistic.result import ProbabilisticExtraction
 from rnn2fsa.extraction.result import Extraction
 from rnn2fsa.learning.samples.smallest import Smallest

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rnn2fsa.automata.sketches import AnyAutomaton
+from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.languages.protocol import Grammar
 from rnn2fsa.languages.pushdown import PushdownGrammar
 from rnn2fsa.report.html.exhibits import Replayed, exhibit, explorer

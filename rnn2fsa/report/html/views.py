@@ -9,17 +9,17 @@ import numpy as np
 
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.drawing import drawn, is_layered
-from rnn2fsa.automata.graphs import dead_states
-from rnn2fsa.automata.machines import Automaton
-from rnn2fsa.automata.sketches import (
+from rnn2fsa.automata.drawing.sketches import (
     MAX_DRAWN_STATES,
-    AnyAutomaton,
     Ends,
     Sketch,
     edges_from,
     excerpt_of,
     sketch_of,
 )
+from rnn2fsa.automata.graphs import dead_states
+from rnn2fsa.automata.kinds import AnyAutomaton
+from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.errors import InputError
 from rnn2fsa.report.html.walks import state_paths, usual_words
 

@@ -5,10 +5,10 @@ import numpy as np
 from rnn2fsa.arrays import Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.automata.machines import DFA
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
-from rnn2fsa.automata.sketches import AnyAutomaton
 from rnn2fsa.languages.regular import RegularGrammar
 
 _USUAL_WORDS, _LONGEST_USUAL = 500, 64

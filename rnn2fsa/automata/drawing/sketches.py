@@ -10,8 +10,9 @@ import numpy as np
 from rnn2fsa.arrays import Floats
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.alphabet import Alphabet
-from rnn2fsa.automata.edge_labels import shown, summary
+from rnn2fsa.automata.drawing.edge_labels import shown, summary
 from rnn2fsa.automata.graphs import dead_states
+from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.automata.machines import DFA, Automaton, Mealy, Output
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
@@ -42,7 +43,6 @@ _BY_OUTPUT = (
 _ONLY_NAMED = {"shape": "box", "style": "rounded,dashed", "height": 0.25, "penwidth": 0.7}
 _ONLY_NAMED |= {"color": FAINT_INK, "fontcolor": FAINT_INK, "fontsize": 10}
 
-AnyAutomaton = Automaton | ProbabilisticDFA | Pushdown
 Look = dict[str, object]  # Graphviz's attributes
 Ends = tuple[int, int]
 

@@ -8,9 +8,10 @@ import re
 from html import unescape
 from typing import Any
 
-from rnn2fsa.automata.graphviz_setup import caught_messages, load_fonts
-from rnn2fsa.automata.sketches import ARROW, FAINT_INK, INK, AnyAutomaton, Sketch, sketch_of
-from rnn2fsa.automata.sketches import MAX_DRAWN_STATES as MAX_DRAWN_STATES
+from rnn2fsa.automata.drawing.graphviz_setup import caught_messages, load_fonts
+from rnn2fsa.automata.drawing.sketches import ARROW, FAINT_INK, INK, Sketch, sketch_of
+from rnn2fsa.automata.drawing.sketches import MAX_DRAWN_STATES as MAX_DRAWN_STATES
+from rnn2fsa.automata.kinds import AnyAutomaton
 
 _MAX_LAYERED_EDGES = 150
 _PNG_DPI, _PNG_PIXELS = 192, 4_000  # the longer side is scaled down to fit
