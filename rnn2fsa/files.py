@@ -5,8 +5,9 @@ import os
 import secrets
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from rnn2fsa.errors import InputError
@@ -14,6 +15,8 @@ from rnn2fsa.errors import InputError
 PathLike = str | os.PathLike[str]
 
 MAX_TEXT_CHARACTERS = 1 << 29
+
+_protected: ContextVar[Sequence[PathLike]] = ContextVar("protected", default=())
 
 
 def check_readable(path: PathLike) -> Path:
@@ -45,15 +48,43 @@ def read_text(path: PathLike) -> str:
     return text
 
 
+def is_same_file(first: PathLike, second: PathLike) -> bool:
+    """Through links and other spellings, whether or not the file exists yet."""
+    try:
+        return os.path.samefile(first, second)  # noqa: PTH121
+    except OSError:
+        return os.path.realpath(first) == os.path.realpath(second)
+
+
+def refuse_overwriting(output: PathLike, *inputs: object) -> None:
+    """An input that is no file's path, such as a regex or a model in memory, is passed over."""
+    for each in inputs:
+        if not isinstance(each, str | os.PathLike):
+            continue
+        if os.path.isfile(each) and is_same_file(each, output):  # noqa: PTH113
+            raise InputError(f"{output} is also the input. Choose another name for the output.")
+
+
+@contextmanager
+def protecting(inputs: Sequence[PathLike]) -> Iterator[None]:
+    """Within the block nothing replaces these files, not even an output whose name we chose."""
+    token = _protected.set(list(filter(os.path.isfile, inputs)))
+    try:
+        yield
+    finally:
+        _protected.reset(token)
+
+
 def check_writable(path: PathLike) -> Path:
     """Refuse an output that could not be written. Call this before the work starts."""
     path = Path(path)
+    refuse_overwriting(path, *_protected.get())
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"Cannot write {path}: it is not a plain file. Name a file.")
         if path.exists() and not os.access(path, os.W_OK):
             raise InputError(f"Cannot write {path}: it is read-only. Choose another name.")
-        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+        tempfile.TemporaryFile(dir=Path(os.path.realpath(path)).parent).close()
     except OSError as error:
         raise _unwritable(path, error) from None
     return path
@@ -73,7 +104,7 @@ def make_folder(path: PathLike) -> Path:
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path, which takes the place of `path` only if the block succeeds."""
-    target = check_writable(path).resolve()
+    target = Path(os.path.realpath(check_writable(path)))
     scratch = target.with_name(f".{secrets.token_hex(8)}{target.suffix}")
     try:
         yield scratch

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
+from rnn2fsa.cli.command import Command
 from rnn2fsa.cli.model_options import model_options
 from rnn2fsa.cli.options import FILE, echo_json, json_option
 from rnn2fsa.cli.verify import open_with_assumptions
 from rnn2fsa.loading.options import ModelOptions
 
 
-@click.command("check")
+@click.command("check", cls=Command)
 @click.argument("model", type=FILE)
 @click.argument("certificate", type=FILE)
 @click.option(

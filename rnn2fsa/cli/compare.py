@@ -2,10 +2,11 @@
 
 import click
 
+from rnn2fsa.cli.command import Command
 from rnn2fsa.cli.options import echo_json, ignore_empty_option, json_option
 
 
-@click.command("compare")
+@click.command("compare", cls=Command)
 @click.argument("first", metavar="A")
 @click.argument("second", metavar="B")
 @ignore_empty_option

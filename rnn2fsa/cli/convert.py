@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
+from rnn2fsa.cli.command import Command
 from rnn2fsa.cli.options import echo_json, json_option
 from rnn2fsa.cli.output_options import hide_dead_option, outputs_or_report_option
 from rnn2fsa.cli.training_options import alphabet_option
@@ -19,7 +20,7 @@ Pick = Literal["rule", "best"]
 _KINDS = {"dfa": "DFA", "probabilistic": "probabilistic DFA", "pushdown": "pushdown automaton"}
 
 
-@click.command("convert")
+@click.command("convert", cls=Command)
 @click.argument("source", metavar="IN|DIR")
 @outputs_or_report_option
 @click.option(

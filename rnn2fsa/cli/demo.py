@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from rnn2fsa.budget import Budget
+from rnn2fsa.cli.command import Command
 from rnn2fsa.cli.extract import deliver
 from rnn2fsa.cli.options import json_option, seed_option
 from rnn2fsa.cli.output_options import optional_outputs_option
@@ -14,7 +15,7 @@ _LONGEST_TRAINED = 15
 _BUDGET = Budget(seconds=5)
 
 
-@click.command("demo")
+@click.command("demo", cls=Command)
 @optional_outputs_option
 @seed_option
 @json_option

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from rnn2fsa.cli.options import FILE, echo_json, json_option
+from rnn2fsa.cli.command import Command
+from rnn2fsa.cli.options import FILE, OUTPUT, echo_json, json_option
 from rnn2fsa.cli.sweep_options import conclude_sweep, numbers_option, sweeping, worker_options
 from rnn2fsa.cli.training_options import device_option
 from rnn2fsa.errors import InputError
@@ -15,7 +16,9 @@ from rnn2fsa.report.html import is_report
 
 
 @click.command(
-    "experiment", epilog="\n\n".join(f"{name}: {text}" for name, text in catalogue.ABOUT.items())
+    "experiment",
+    cls=Command,
+    epilog="\n\n".join(f"{name}: {text}" for name, text in catalogue.ABOUT.items()),
 )
 @click.argument("name", type=click.Choice(catalogue.NAMES, case_sensitive=False))
 @click.option("--task", "tasks", multiple=True, metavar="T", help="Only this task. May repeat.")
@@ -33,7 +36,7 @@ from rnn2fsa.report.html import is_report
     "-o",
     "--output",
     "outputs",
-    type=FILE,
+    type=OUTPUT,
     multiple=True,
     metavar="DIR|FILE.html",
     help="A folder for results (default NAME-PRESET), or a .html report. Each may be given.",

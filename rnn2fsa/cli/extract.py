@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rnn2fsa.budget import Budget
-from rnn2fsa.cli.language_options import check_new_output
+from rnn2fsa.cli.command import Command
 from rnn2fsa.cli.learner_options import equivalence_option, equivalence_test, learner_option
 from rnn2fsa.cli.model_options import model_options, open_for_command
 from rnn2fsa.cli.options import FILE, echo_json, ignore_empty_option, json_option, seed_option
@@ -26,7 +26,7 @@ _COUNT = click.IntRange(min=1)
 _DEFAULT_SECONDS = 10
 
 
-@click.command("extract")
+@click.command("extract", cls=Command)
 @click.argument("models", type=FILE, nargs=-1, metavar="MODEL...")
 @optional_outputs_option
 @click.option(
@@ -106,8 +106,7 @@ def command(
     if settings["run"] in [output.parent for output in outputs]:
         make_folder(settings["run"])
     for output in outputs:
-        inputs = model, words, settings["word_classes"], str(options.alphabet)
-        check_new_output(check_output(output), *inputs)
+        check_output(output)
     opened = open_for_command(model, options, words)
 
     from rnn2fsa.report.terminal.extraction import extraction_bar

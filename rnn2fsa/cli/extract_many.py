@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from rnn2fsa.cli.language_options import check_new_output
 from rnn2fsa.cli.options import echo_json
 from rnn2fsa.cli.sweep_options import conclude_sweep, sweeping
 from rnn2fsa.errors import InputError
@@ -36,9 +35,8 @@ def extract_many(
         raise InputError("--jobs and --scheduler share out model files. Name some.")
     if folder in [output.parent for output in outputs]:
         make_folder(folder)
-    read = settings["words"], settings["word_classes"], options.alphabet, options.classes
     for output in outputs:
-        check_new_output(model_tables.check_sweep_output(output), *models, *map(str, read))
+        model_tables.check_sweep_output(output)
     with sweeping(jobs, scheduler, options.device) as (workers, progress):
         sweep = sweep_models(models, folder, workers, progress, options=options, **settings)
 

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import click
 
+from rnn2fsa.cli.command import Command
 from rnn2fsa.cli.model_options import model_options
 from rnn2fsa.cli.options import FILE, echo_json, ignore_empty_option, json_option
 from rnn2fsa.loading.options import ModelOptions
 
 
-@click.command("inspect")
+@click.command("inspect", cls=Command)
 @click.argument("model", type=FILE, required=False)
 @click.option("--words", type=FILE, metavar="FILE", help="Labelled words, to choose the reading.")
 @model_options

@@ -1,7 +1,6 @@
 """The flags that name the language which a network should keep to."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -36,11 +35,3 @@ def language_for(model: "Model", against: str | None, regex: str | None) -> "Gra
     except (re.error, RecursionError, OverflowError) as error:
         raise InputError(f"The regex {regex!r} cannot be read: {error}. Correct it.") from None
     return load_grammar(pattern, alphabet=model.alphabet)
-
-
-def check_new_output(output: Path, *inputs: Path | str | None) -> None:
-    from rnn2fsa.files import check_writable
-    from rnn2fsa.workflows.labelled import refuse_overwriting
-
-    for source in inputs:
-        refuse_overwriting(source, check_writable(output))

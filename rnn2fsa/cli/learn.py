@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 from rnn2fsa.budget import Budget
+from rnn2fsa.cli.command import Command
 from rnn2fsa.cli.learner_options import learner_option
 from rnn2fsa.cli.options import echo_json, json_option, seed_option
 from rnn2fsa.cli.output_options import hide_dead_option, outputs_option
@@ -29,7 +30,7 @@ class _Result(NamedTuple):
     finished: bool
 
 
-@click.command("learn")
+@click.command("learn", cls=Command)
 @click.argument("source", metavar="SAMPLE|AUTOMATON|GRAMMAR")
 @outputs_option
 @click.option(
@@ -67,11 +68,11 @@ def command(
     """
     from rnn2fsa.automata.formats import check_output, write_to_all
     from rnn2fsa.report.terminal.console import printable, standard_output
-    from rnn2fsa.workflows.labelled import is_sample, refuse_overwriting
+    from rnn2fsa.workflows.labelled import is_sample
 
     budget = Budget(seconds=time_limit)
     for path in outputs:
-        refuse_overwriting(source, check_output(path))
+        check_output(path)
     if is_sample(source):
         if learner:
             raise InputError(f"--learner asks queries, which {source} cannot answer. Use --method.")

@@ -1,11 +1,14 @@
 """The entry point. A command's module imports what is heavy inside the command."""
 
 import importlib
+import io
+import sys
 from typing import Any
 
 import click
 
-from rnn2fsa.errors import Rnn2fsaError
+from rnn2fsa.cli.statuses import exit_statuses
+from rnn2fsa.interrupts import terminating_as_interrupt
 
 # In the order of the help page. Each is the `command` of the module of that name.
 COMMANDS = (
@@ -25,10 +28,6 @@ COMMANDS = (
 )
 
 
-class Refusal(click.ClickException):
-    exit_code = 2
-
-
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -39,17 +38,22 @@ class Commands(click.Group):
         command: click.Command = importlib.import_module(f"rnn2fsa.cli.{cmd_name}").command
         return command
 
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except Rnn2fsaError as error:
-            from rnn2fsa.report.terminal.console import printable
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with exit_statuses():
+            _write_any_symbol()
+            return super().parse_args(ctx, args)
 
-            raise Refusal("\n".join(map(printable, str(error).split("\n")))) from None
-        except KeyboardInterrupt:
-            # Click would exit with 1, which here means "differs".
-            click.echo("Interrupted.", err=True)
-            ctx.exit(130)
+    def invoke(self, ctx: click.Context) -> Any:
+        with exit_statuses(), terminating_as_interrupt():
+            return super().invoke(ctx)
+
+
+def _write_any_symbol() -> None:
+    """A file or pipe gets UTF-8, which is what we read. A terminal gets escapes where it must."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

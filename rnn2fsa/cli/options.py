@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 FILE = click.Path(path_type=Path)
+OUTPUT = click.Path(path_type=Path, readable=False)  # which `outputs` keeps off every input
 
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Seed (default 0)."

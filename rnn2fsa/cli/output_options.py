@@ -4,13 +4,13 @@ from functools import partial
 
 import click
 
-from rnn2fsa.cli.options import FILE
+from rnn2fsa.cli.options import OUTPUT
 
 _FORMATS = "A .json, .dot, .jff, .att, .abbadingo, .regex, .lark, .svg, .png or .pdf"
 _OR_REPORT = f"{_FORMATS}, or a .html report. May repeat."
 
 _outputs = partial(
-    click.option, "-o", "--output", "outputs", type=FILE, multiple=True, metavar="FILE"
+    click.option, "-o", "--output", "outputs", type=OUTPUT, multiple=True, metavar="FILE"
 )
 outputs_option = _outputs(required=True, help=f"{_FORMATS}. May repeat.")
 outputs_or_report_option = _outputs(required=True, help=_OR_REPORT)

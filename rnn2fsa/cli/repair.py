@@ -7,31 +7,39 @@ from typing import Any
 import click
 
 from rnn2fsa.budget import Budget
+from rnn2fsa.cli.command import Command
 from rnn2fsa.cli.language_options import (
-    check_new_output,
     language_for,
     language_options,
     require_one_language,
 )
 from rnn2fsa.cli.model_options import model_options
-from rnn2fsa.cli.options import FILE, echo_json, ignore_empty_option, json_option, seed_option
-from rnn2fsa.cli.verify import open_with_assumptions, require_own_files
+from rnn2fsa.cli.options import (
+    FILE,
+    OUTPUT,
+    echo_json,
+    ignore_empty_option,
+    json_option,
+    seed_option,
+)
+from rnn2fsa.cli.verify import open_with_assumptions
+from rnn2fsa.files import check_writable
 from rnn2fsa.loading.options import ModelOptions
 
 
-@click.command("repair")
+@click.command("repair", cls=Command)
 @click.argument("model", type=FILE)
 @language_options
 @click.option(
     "-o",
     "--output",
-    type=FILE,
+    type=OUTPUT,
     required=True,
     metavar="MODEL",
     help="The new model, in the layout of the old one.",
 )
 @click.option(
-    "--certificate", type=FILE, metavar="FILE", help="Save the new model's proof, if any."
+    "--certificate", type=OUTPUT, metavar="FILE", help="Save the new model's proof, if any."
 )
 @click.option(
     "--time-limit",
@@ -68,8 +76,7 @@ def command(
     from rnn2fsa.workflows.repair import repair
 
     for path in filter(None, (output, certificate)):
-        check_new_output(path, model, against)
-    require_own_files(output, certificate)
+        check_writable(path)
     opened = open_with_assumptions(model, options)
     language = language_for(opened.model, against, regex)
     result = repair(opened, language, output=output, progress=repair_progress, **settings)

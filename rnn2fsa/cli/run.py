@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from rnn2fsa.cli.command import Command
 from rnn2fsa.cli.model_options import model_options
-from rnn2fsa.cli.options import FILE, echo_json, ignore_empty_option, json_option
+from rnn2fsa.cli.options import FILE, OUTPUT, echo_json, ignore_empty_option, json_option
 from rnn2fsa.errors import InputError
 from rnn2fsa.loading.options import FIXED_TEXTS, ModelOptions, flag
 
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
 _WORD_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl")
 
 
-@click.command("run", short_help="Print the answers of a model, an automaton or a grammar.")
+@click.command(
+    "run", cls=Command, short_help="Print the answers of a model, an automaton or a grammar."
+)
 @click.argument("arguments", metavar="MODEL|AUTOMATON|GRAMMAR [WORD]...", nargs=-1)
 @click.option("--words", "word_file", type=FILE, help="A file of words, run after the typed ones.")
 @click.option(
@@ -29,7 +32,7 @@ _WORD_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl")
     "-o",
     "--output",
     "outputs",
-    type=FILE,
+    type=OUTPUT,
     multiple=True,
     metavar="FILE",
     help="With --premise or --question: a heat map of the attention, as .svg or .png.",

@@ -6,11 +6,10 @@ from pathlib import Path
 import click
 
 from rnn2fsa.automata.spelling import format_suffix
-from rnn2fsa.cli.language_options import check_new_output
 from rnn2fsa.cli.options import echo_json
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.text.heat import heat_map
-from rnn2fsa.files import read_text
+from rnn2fsa.files import check_writable, read_text
 from rnn2fsa.loading.opening import open_model
 from rnn2fsa.loading.options import FIXED_TEXTS, ModelOptions
 from rnn2fsa.networks.text.pairs import PairModel, unknown_words
@@ -30,7 +29,7 @@ def run_pairs(
     for output in outputs:
         if output.suffix.lower() not in (".svg", ".png"):
             raise InputError(f"{output} is no name for a heat map. Use .svg or .png.")
-        check_new_output(output, target, word_file)
+        check_writable(output)
     if outputs and len(texts) > 1:
         raise InputError(f"A heat map is of one text, and there are {len(texts):,}. Quote it.")
     model = _opened(target, options)

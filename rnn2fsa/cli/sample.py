@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from rnn2fsa.cli.command import Command
 from rnn2fsa.cli.model_options import model_options, open_for_command
-from rnn2fsa.cli.options import FILE, echo_json, json_option, seed_option
+from rnn2fsa.cli.options import OUTPUT, echo_json, json_option, seed_option
 from rnn2fsa.errors import InputError
+from rnn2fsa.files import check_writable
 from rnn2fsa.loading.options import ModelOptions, flag
 
 if TYPE_CHECKING:
@@ -21,7 +23,7 @@ _DEFAULT_SPAN = 20
 _LENGTH = click.IntRange(0)
 
 
-@click.command("sample", short_help="Draw words from a grammar or a language model.")
+@click.command("sample", cls=Command, short_help="Draw words from a grammar or a language model.")
 @click.argument("source", metavar="GRAMMAR|MODEL")
 @click.option(
     "-n", "--count", type=click.IntRange(1), default=20, metavar="N", help="Words (default 20)."
@@ -38,7 +40,7 @@ _LENGTH = click.IntRange(0)
     metavar="N",
     help="Default 20 above the least, or 1,000 where words are drawn until they end.",
 )
-@click.option("-o", "--output", type=FILE, help="Write a word file, in its extension's format.")
+@click.option("-o", "--output", type=OUTPUT, help="Write a word file, in its extension's format.")
 @model_options
 @seed_option
 @json_option
@@ -59,7 +61,6 @@ def command(
     or a context-free grammar in a .lark file. A probabilistic automaton or a language model
     generates words by their probabilities, without labels.
     """
-    from rnn2fsa.cli.language_options import check_new_output
     from rnn2fsa.languages.word_files import write_words
     from rnn2fsa.languages.word_formats.notations import word_text
     from rnn2fsa.report.terminal.console import counted, output_text
@@ -71,7 +72,7 @@ def command(
         )
     if output is not None:
         check_word_output(output)
-        check_new_output(output, source)
+        check_writable(output)
     labels = None
     if predictor := _predictor(source, options):
         if kind not in (None, "members"):

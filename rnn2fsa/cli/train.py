@@ -6,16 +6,17 @@ from typing import Any
 import click
 
 from rnn2fsa.budget import Budget
-from rnn2fsa.cli.options import FILE, echo_json, json_option, seed_option
+from rnn2fsa.cli.command import Command
+from rnn2fsa.cli.options import OUTPUT, echo_json, json_option, seed_option
 from rnn2fsa.cli.training_options import alphabet_option, device_option
 
 _COUNT = click.IntRange(min=1)
 
 
-@click.command("train")
+@click.command("train", cls=Command)
 @click.argument("source", metavar="GRAMMAR|SAMPLE")
 @click.option(
-    "-o", "--output", type=FILE, required=True, metavar="MODEL", help="The checkpoint to write."
+    "-o", "--output", type=OUTPUT, required=True, metavar="MODEL", help="The checkpoint to write."
 )
 @click.option(
     "--cell",

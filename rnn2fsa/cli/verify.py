@@ -7,15 +7,23 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rnn2fsa.budget import Budget
+from rnn2fsa.cli.command import Command
 from rnn2fsa.cli.language_options import (
-    check_new_output,
     language_for,
     language_options,
     require_one_language,
 )
 from rnn2fsa.cli.model_options import model_options
-from rnn2fsa.cli.options import FILE, echo_json, ignore_empty_option, json_option, seed_option
+from rnn2fsa.cli.options import (
+    FILE,
+    OUTPUT,
+    echo_json,
+    ignore_empty_option,
+    json_option,
+    seed_option,
+)
 from rnn2fsa.errors import InputError
+from rnn2fsa.files import check_writable
 from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.report.html import is_report
 
@@ -36,15 +44,10 @@ def open_with_assumptions(path: Path | None, options: ModelOptions) -> "OpenedMo
     return opened
 
 
-def require_own_files(output: Path | None, certificate: Path | None) -> None:
-    if output and certificate and output.resolve() == certificate.resolve():
-        raise click.UsageError("-o and --certificate name the same file. Give each its own.")
-
-
-@click.command("verify")
+@click.command("verify", cls=Command)
 @click.argument("model", type=FILE, required=False)
 @language_options
-@click.option("-o", "--output", "report", type=FILE, metavar="FILE", help="Write a .html report.")
+@click.option("-o", "--output", "report", type=OUTPUT, metavar="FILE", help="Write a .html report.")
 @click.option("--within", metavar="AUTOMATON|GRAMMAR", help="Compare on these words only.")
 @click.option(
     "--max-length",
@@ -52,7 +55,9 @@ def require_own_files(output: Path | None, certificate: Path | None) -> None:
     metavar="N",
     help="Compare on words of up to N symbols only.",
 )
-@click.option("--certificate", type=FILE, metavar="FILE", help="Save a proof for `rnn2fsa check`.")
+@click.option(
+    "--certificate", type=OUTPUT, metavar="FILE", help="Save a proof for `rnn2fsa check`."
+)
 @click.option(
     "--time-limit",
     "seconds",
@@ -93,8 +98,7 @@ def command(
             "For a proof, use --certificate."
         )
     for output in filter(None, [report, certificate]):
-        check_new_output(output, model, against, settings["within"])
-    require_own_files(report, certificate)
+        check_writable(output)
     opened = open_with_assumptions(model, options)
     network = opened.model
     language = language_for(network, against, regex)

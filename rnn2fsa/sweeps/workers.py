@@ -1,6 +1,9 @@
 """Workers take one job each, so that the death of one touches no other job."""
 
+import os
 import signal
+import threading
+import time
 import warnings
 from collections.abc import Collection
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -8,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, cast
 
+import psutil
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 
@@ -16,7 +20,7 @@ from rnn2fsa.sweeps.jobs import Done, Job
 from rnn2fsa.sweeps.performing import Written, perform
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
-_IDLE_SECONDS = 60  # after which a worker leaves, as one whose sweep was killed must
+_WATCH_SECONDS = 0.2
 
 
 class Workers(Protocol):
@@ -56,7 +60,7 @@ class Processes:
         with suppress(KeyError, BrokenExecutor):
             return self._pools[worker].submit(perform, job, folder)
         self._pools[worker] = ProcessPoolExecutor(
-            1, timeout=_IDLE_SECONDS, initializer=_ignore_interrupts, env=_ONE_THREAD
+            1, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
         )
         return self._pools[worker].submit(perform, job, folder)
 
@@ -65,6 +69,16 @@ class Processes:
             cast(Any, pool).shutdown(kill_workers=True)
 
 
-def _ignore_interrupts() -> None:
-    """Else Ctrl-C would cut a job short, and its result would pass for a finished one."""
+def _serve(sweep: int) -> None:
+    """Ctrl-C is the sweep's to handle: a job that it cut short would pass for a finished one."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=(sweep,), daemon=True).start()
+
+
+def _end_with(sweep: int) -> None:
+    """A sweep that gets SIGKILL cannot stop its workers, so they watch it."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(sweep)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_WATCH_SECONDS)
+    os._exit(1)

@@ -56,12 +56,6 @@ def open_sample(
     return listed, listed.labels or ()
 
 
-def refuse_overwriting(source: object, output: PathLike) -> None:
-    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)  # noqa: PTH113
-    if is_file and Path(output).exists() and Path(output).samefile(str(source)):
-        raise InputError(f"{output} is also the input. Choose another name for the output.")
-
-
 def _from_mapping(labels: Mapping[Any, Output], alphabet: Iterable[str] | None) -> WordList:
     """Integer symbols become text, and labels such as 1 or "accept" booleans, as in a file."""
     if not all(isinstance(word, str | tuple) for word in labels):

@@ -13,7 +13,7 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.display import Displayed
 from rnn2fsa.errors import InputError
-from rnn2fsa.files import PathLike, check_writable
+from rnn2fsa.files import PathLike, check_writable, refuse_overwriting
 from rnn2fsa.languages.grammar import GrammarLike, load_grammar
 from rnn2fsa.loading.opening import OpenedModel, Source
 from rnn2fsa.loading.writing import stored_arrays, write_like
@@ -31,7 +31,6 @@ from rnn2fsa.verification.repair.loop import (
     errors_on,
     words_around,
 )
-from rnn2fsa.workflows.labelled import refuse_overwriting
 from rnn2fsa.workflows.verify import check_limits, open_for_proofs, steppable
 
 DEFAULT_BUDGET = Budget(seconds=170)
@@ -75,8 +74,7 @@ def repair(
     """Tune a copy of the network, and save it to `output` in the layout of the model's file."""
     check_limits(budget, seed)
     if output is not None:
-        for source in (model, against):
-            refuse_overwriting(source, check_writable(output))
+        refuse_overwriting(check_writable(output), model, against, *reading.values())
         if Path(output).suffix.lower() == ".onnx":
             raise InputError(f"Cannot write {output} as ONNX. Write a .pt or .safetensors file.")
     opened = open_for_proofs(model, **reading)

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.errors import InputError
-from rnn2fsa.files import PathLike, check_writable
+from rnn2fsa.files import PathLike, check_writable, refuse_overwriting
 from rnn2fsa.languages.grammar import is_grammar_path
 from rnn2fsa.networks.training.trainer import check_device
-from rnn2fsa.workflows.labelled import refuse_overwriting
 
 EMBEDDING = 32
 
@@ -36,7 +35,7 @@ def unfinished_path(source: object, output: PathLike | None) -> Path | None:
     """Where a run that will write `output` is kept until it ends."""
     if output is None:
         return None
-    refuse_overwriting(source, check_writable(output))
+    refuse_overwriting(check_writable(output), source)
     if is_grammar_path(output):
         raise InputError(f"{output} would be opened as an automaton or grammar. End it in .pt.")
     return check_writable(f"{os.fspath(output)}.unfinished")

@@ -1,0 +1,56 @@
+"""What every command does before its own work, and how it lists its flags."""
+
+from collections.abc import Iterator
+
+import click
+
+from rnn2fsa.cli.outputs import Argument, check_outputs, inputs_among
+from rnn2fsa.files import protecting
+
+_USUAL, _MODEL = "Options", "Reading the model"
+# A flag that is named nowhere here is a usual one.
+_SECTIONS = {
+    _USUAL: (),
+    _MODEL: (),
+    "Which words count": ("--within", "--only", "--word-classes", "--error", "--ignore-empty"),
+    "The method": ("--learner", "--equivalence", "--z3", "--method", "--rate"),
+    "Many jobs at once": ("--jobs", "--scheduler"),
+    "Output and repeatability": ("--hide-dead", "--verbose", "--json", "--seed", "--help"),
+}
+
+
+class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[__name__] = list(self._as_typed(ctx, args))
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        check_outputs(ctx.meta[__name__])
+        with protecting(inputs_among(ctx.meta[__name__])):
+            return super().invoke(ctx)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, options in self.sections(ctx).items():
+            if records := [record for each in options if (record := each.get_help_record(ctx))]:
+                with formatter.section(title):
+                    formatter.write_dl(records)
+
+    def sections(self, ctx: click.Context) -> dict[str, list[click.Option]]:
+        """The flags by purpose, the usual ones first."""
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        return {title: [o for o in options if _section(o) == title] for title in _SECTIONS}
+
+    def _as_typed(self, ctx: click.Context, args: list[str]) -> Iterator[Argument]:
+        """Before callbacks turn a file's name into its content."""
+        values, _, _ = self.make_parser(ctx).parse_args(list(args))
+        for parameter in self.params:
+            value = values.get(parameter.name or "")
+            texts = value if isinstance(value, list | tuple) else [value]
+            yield from (Argument(parameter, text) for text in texts if isinstance(text, str))
+
+
+def _section(option: click.Option) -> str:
+    if (option.name or "").startswith("model_"):
+        return _MODEL
+    titles = (title for title, flags in _SECTIONS.items() if set(flags) & set(option.opts))
+    return next(titles, _USUAL)

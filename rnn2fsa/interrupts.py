@@ -1,0 +1,37 @@
+"""Ctrl-C and SIGTERM. Only the main thread receives them, so elsewhere these do nothing."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from types import FrameType
+
+_Handler = Callable[[int, FrameType | None], object]
+
+
+@contextmanager
+def terminating_as_interrupt() -> Iterator[None]:
+    """SIGTERM raises `KeyboardInterrupt`, so that whatever Ctrl-C keeps, it keeps too."""
+    with _handling([signal.SIGTERM], signal.default_int_handler):
+        yield
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Put both signals off until the block ends, for work that cannot be left halfway."""
+    received: list[int] = []
+    try:
+        with _handling([signal.SIGINT, signal.SIGTERM], lambda number, _: received.append(number)):
+            yield
+    finally:
+        if received:
+            signal.raise_signal(received[0])
+
+
+@contextmanager
+def _handling(numbers: Sequence[int], handler: _Handler) -> Iterator[None]:
+    with ExitStack() as restoring:
+        if threading.current_thread() is threading.main_thread():
+            for number in numbers:
+                restoring.callback(signal.signal, number, signal.signal(number, handler))
+        yield
