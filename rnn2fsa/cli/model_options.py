@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from rnn2fsa.budget import Meter
 from rnn2fsa.loading.options import CHOICES, FIXED_TEXTS, ModelOptions, flag
 
 if TYPE_CHECKING:
@@ -34,7 +35,8 @@ _FLAGS = {
     ),
     "scores": (None, "What the model's outputs are, for the threshold."),
     "reserved": ("SYMBOLS", "Symbols or input rows that no word holds, or none."),
-    "pad_to": ("N", "Pad shorter words to N inputs, start and end included."),
+    "pad_to": ("N", "Pad shorter words to N inputs, start and end included; or none."),
+    "cut_to": ("N", "Keep only the first N symbols of a word; or none."),
     "pad_side": (None, "Where the padding goes (default right)."),
     "pad": ("SYMBOL", "The symbol or input row to pad with, or zeros."),
     "embedding": ("FILE", "A .npy table with each symbol's input vector, or one-hot."),
@@ -49,7 +51,7 @@ _FLAGS = {
     "initial": ("NAMES", "The weights that are the start state: h, then c."),
     "unused": ("NAMES", "Weights or modules that forward does not use."),
 }
-_TYPES: dict[str, Any] = {"threshold": float, "pad_to": int} | {
+_TYPES: dict[str, Any] = {"threshold": float} | {
     name: click.Choice(choices, case_sensitive=False)
     for name, choices in CHOICES.items()
     if _FLAGS[name][0] is None
@@ -91,12 +93,17 @@ def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def open_for_command(
-    path: Path | None, options: ModelOptions, words: Path | None = None
+    path: Path | None,
+    options: ModelOptions,
+    words: Path | None = None,
+    *,
+    kind: str | None = None,
+    meter: Meter | None = None,
 ) -> "OpenedModel":
     """Open a model, and print what was assumed on standard error."""
     from rnn2fsa.loading.opening import open_model
     from rnn2fsa.report.terminal.inspection import print_assumptions
 
-    opened = open_model(path, options, words=words)
+    opened = open_model(path, options, words=words, kind=kind, meter=meter)
     print_assumptions(opened.assumptions)
     return opened

@@ -11,6 +11,7 @@ from typing import Any
 from torch import nn
 
 from rnn2fsa.automata.alphabet import Alphabet
+from rnn2fsa.budget import Meter
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike, check_readable
 from rnn2fsa.languages.word_files import WordList, read_words
@@ -72,6 +73,8 @@ def open_model(
     options: ModelOptions | None = None,
     *,
     words: PathLike | None = None,
+    kind: str | None = None,
+    meter: Meter | None = None,
     doubtful: bool = False,
     pairs: bool = False,
 ) -> OpenedModel:

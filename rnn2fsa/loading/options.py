@@ -1,5 +1,6 @@
 """What a user can say about a model that its file does not."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -29,6 +30,7 @@ CHOICES = {
     "pad_side": ("left", "right"),
     "scores": ("logits", "probabilities"),
 }
+_LENGTHS = ("pad_to", "cut_to")
 _LISTS = ("head_activation", "order", "recurrent", "initial", "unused")
 
 
@@ -43,7 +45,8 @@ class ModelOptions:
     start: Row | None = None
     end: Row | None = None
     reserved: Row | Sequence[Row] | None = None
-    pad_to: int | None = None
+    pad_to: int | None = None  # 0, or the text `none`, says that there is no padding
+    cut_to: int | None = None  # likewise
     pad_side: str | None = None
     pad: Row | None = None
     embedding: PathLike | None = None
@@ -77,12 +80,12 @@ class ModelOptions:
                     raise InputError(f"{flag(name)} is {choice!r}. Use {', '.join(allowed)}.")
         if self.threshold is not None and not 0 < self.threshold < 1:
             raise InputError(f"--threshold is {self.threshold}. Give a number between 0 and 1.")
-        if self.pad_to is not None and not 0 < self.pad_to <= MAX_PAD_TO:
-            raise InputError(f"--pad-to is {self.pad_to}. Give 1 to {MAX_PAD_TO:,}.")
+        for name in _LENGTHS:
+            object.__setattr__(self, name, _length(name, getattr(self, name)))
         for name in FIXED_TEXTS:
             if not isinstance(getattr(self, name), str | None):
                 raise InputError(f"The {name} is no string. Give its words in one.")
-        if self.pad_to is None and (self.pad_side or self.pad is not None):
+        if not self.pad_to and (self.pad_side or self.pad is not None):
             raise InputError("Padding needs a length. Give --pad-to.")
 
     def given(self) -> dict[str, Any]:
@@ -93,6 +96,15 @@ class ModelOptions:
             for field, value in values
             if value is not None and (field.default is None or value != field.default)
         }
+
+
+def _length(name: str, given: object) -> int | None:
+    if given is None:
+        return None
+    text = "0" if str(given).lower() == NONE else str(given)
+    if not re.fullmatch("[0-9]{1,9}", text) or int(text) > MAX_PAD_TO:
+        raise InputError(f"{flag(name)} is {given}. Give 1 to {MAX_PAD_TO:,}, or {NONE}.")
+    return int(text)
 
 
 @dataclass(frozen=True)
@@ -132,6 +144,7 @@ def as_arguments(change: Change) -> list[str]:
     """Options as they are typed."""
     arguments = []
     for name, value in change.items():
-        is_list = isinstance(value, list | tuple)
-        arguments += [flag(name), (",".join(map(str, value)) or NONE) if is_list else str(value)]
+        text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        is_none = not text or (name in _LENGTHS and not value)
+        arguments += [flag(name), NONE if is_none else text]
     return arguments

@@ -58,9 +58,12 @@ class Feeding:
     pad_left: bool = False
     pad_row: int = 0
     numbered: bool = False
+    cut_to: int = 0  # the symbols of a word that are kept, before start, end and padding
 
     def fed(self, words: WordBatch) -> WordBatch:
         """The rows that the model reads for each word."""
+        if self.cut_to:
+            words = words.spans(words.offsets[:-1], np.minimum(words.lengths, self.cut_to))
         rows = WordBatch(np.array(self.symbol_rows, np.int32)[words.symbols], words.offsets)
         if self.start_rows:
             rows = WordBatch.of_rows(np.tile(self.start_rows, (len(words), 1))).followed_by(rows)
@@ -140,6 +143,7 @@ def choose_feeding(
         options.pad_side == "left",
         (pad or [inputs.rows])[0],
         numbered=names is None,
+        cut_to=options.cut_to or 0,
     )
     alternatives = tuple(_uses_of_spare_rows(sorted(spare), by_row, inputs, options, words))
     if phrases := _assumed(feeding, options, by_row, reserved):

@@ -102,7 +102,8 @@ def _model(
     device: str,
 ) -> Model:
     one_way = all(len(level) == 1 for level in levels) and pooling in OF_LAST_STATE
-    if not one_way or feeding.pad_to or any(after not in ACTIVATIONS for _, after in head):
+    is_resized = feeding.pad_to or feeding.cut_to
+    if not one_way or is_resized or any(after not in ACTIVATIONS for _, after in head):
         return WholeWordNetwork(
             feeding,
             decision,
