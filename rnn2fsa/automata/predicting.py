@@ -33,7 +33,7 @@ States = NDArray[Any]  # a row, or a number, for each word
 class Generated(NamedTuple):
     words: WordBatch
     ended: Bools  # rather than cut
-    predictions: Floats  # as `Predictor._along` orders them, if they were asked for
+    predictions: Floats  # as `Predictor.along` orders them, if they were asked for
 
 
 class Predictor(ABC):
@@ -48,11 +48,11 @@ class Predictor(ABC):
     def log_probability(self, word: str | Iterable[str]) -> float:
         """The natural logarithm, which does not underflow on a long word."""
         batch = WordBatch.encode(self.alphabet, [self.alphabet.word(word)])
-        return float(self._logarithms(batch)[0][0])
+        return float(self.logarithms(batch)[0][0])
 
     def next_symbols(self, prefix: str | Iterable[str] = ()) -> dict[str | None, float]:
         """Each symbol's probability after the prefix. `None` is the end of the word."""
-        row = self._after(WordBatch.encode(self.alphabet, [self.alphabet.word(prefix)]))[0]
+        row = self.after(WordBatch.encode(self.alphabet, [self.alphabet.word(prefix)]))[0]
         return dict(zip([*self.alphabet, *[None] * self.has_end], row.tolist(), strict=False))
 
     def sample(
@@ -75,8 +75,8 @@ class Predictor(ABC):
         rng, tried = np.random.default_rng(seed), 0
         words: list[Word] = []
         while len(words) < count:
-            tries = min(max(count - len(words), tried), self._words_at_once)
-            drawn, ended, _ = self._generate(tries, longest, rng)
+            tries = min(max(count - len(words), tried), self.words_at_once)
+            drawn, ended, _ = self.generate(tries, longest, rng)
             fits = (ended | (not self.has_end)) & (drawn.lengths >= min_length)
             words += drawn.take(fits).decode(self.alphabet)
             tried += tries
@@ -88,43 +88,43 @@ class Predictor(ABC):
         return words[:count]
 
     @abstractmethod
-    def _begin(self, count: int) -> States: ...
+    def begin(self, count: int) -> States: ...
 
     @abstractmethod
-    def _follow(self, states: States, symbols: Ints) -> States: ...
+    def follow(self, states: States, symbols: Ints) -> States: ...
 
     @abstractmethod
-    def _predict(self, states: States) -> Floats:
+    def predict(self, states: States) -> Floats:
         """(states, symbols + 2), in float64."""
 
     @property
-    def _words_at_once(self) -> int:
+    def words_at_once(self) -> int:
         return min(max(_FLOATS_AT_ONCE // len(self.alphabet), 1), _MOST_WORDS_AT_ONCE)
 
-    def _along(self, words: WordBatch) -> Floats:
+    def along(self, words: WordBatch) -> Floats:
         """After every prefix: word `i` after `n` symbols is in row `offsets[i] + i + n`."""
         starts = words.offsets[:-1] + np.arange(len(words))
         rows = np.empty((len(words.symbols) + len(words), len(self.alphabet) + 2))
         if not len(words):
             return rows
-        states = self._begin(len(words))
-        rows[starts] = self._predict(states[:1])
+        states = self.begin(len(words))
+        rows[starts] = self.predict(states[:1])
         for step, (going, symbols) in enumerate(words.by_step(), 1):
-            states = self._follow(states[: len(going)], symbols)
-            rows[starts[going] + step] = self._predict(states)
+            states = self.follow(states[: len(going)], symbols)
+            rows[starts[going] + step] = self.predict(states)
         return rows
 
-    def _after(self, words: WordBatch) -> Floats:
+    def after(self, words: WordBatch) -> Floats:
         """After each whole word."""
-        return self._along(words).take(words.offsets[1:] + np.arange(len(words)), axis=0)
+        return self.along(words).take(words.offsets[1:] + np.arange(len(words)), axis=0)
 
-    def _logarithms(self, words: WordBatch) -> tuple[Floats, Floats]:
+    def logarithms(self, words: WordBatch) -> tuple[Floats, Floats]:
         """For each word, the log of its probability, and of that of its least likely step."""
         totals, least = np.zeros(len(words)), np.zeros(len(words))
         for part in words.chunks(max(_FLOATS_AT_ONCE // len(self.alphabet), 1)):
             some = words.take(part)
             taken = np.insert(some.symbols, some.offsets[1:], END)
-            chances = self._along(some)[np.arange(len(taken)), taken]
+            chances = self.along(some)[np.arange(len(taken)), taken]
             with np.errstate(divide="ignore"):
                 logs = np.log(np.where((taken == END) & (not self.has_end), 1, chances))
             starts = some.offsets[:-1] + np.arange(len(some))
@@ -132,15 +132,15 @@ class Predictor(ABC):
             least[part] = np.minimum.reduceat(logs, starts)
         return totals, least
 
-    def _generate(
+    def generate(
         self, count: int, longest: int, rng: np.random.Generator, keep: bool = False
     ) -> Generated:
         """Unused outputs are never drawn. With `keep`, every prediction is returned."""
-        width, going, states = len(self.alphabet), np.arange(count), self._begin(count)
+        width, going, states = len(self.alphabet), np.arange(count), self.begin(count)
         lengths, ended = np.zeros(count, np.int64), np.zeros(count, bool)
         steps: list[tuple[Ints, Ints, Floats]] = []
         for length in range(longest + 1):
-            rows = self._predict(states)
+            rows = self.predict(states)
             bounds = np.cumsum(rows[:, :UNUSED], axis=1)
             points = rng.random(len(going)) * bounds[:, -1]
             drawn = (bounds[:, :-1] <= points[:, None]).sum(axis=1)
@@ -148,7 +148,7 @@ class Predictor(ABC):
             lengths[going], ended[going] = length, drawn == width
             if length == longest or not (goes_on := drawn < width).any():
                 break
-            going, states = going[goes_on], self._follow(states[goes_on], drawn[goes_on])
+            going, states = going[goes_on], self.follow(states[goes_on], drawn[goes_on])
         starts = np.cumsum(lengths + 1) - lengths - 1
         symbols = np.empty(lengths.sum() + count, np.int32)
         predictions = np.empty((len(symbols) * keep, width + 2), np.float32)

@@ -95,16 +95,16 @@ class ProbabilisticDFA(Predictor, Exportable):
         accepting = (self.ends >= threshold) | (not self.has_end)
         return DFA(self.alphabet, table, [*accepting, False], self.initial).minimised()
 
-    def _begin(self, count: int) -> States:
+    def begin(self, count: int) -> States:
         return np.full(count, self.initial)
 
-    def _follow(self, states: States, symbols: Ints) -> States:
+    def follow(self, states: States, symbols: Ints) -> States:
         return self.transitions[states, symbols]
 
-    def _predict(self, states: States) -> Floats:
+    def predict(self, states: States) -> Floats:
         return self._rows[states]
 
-    def _along(self, words: WordBatch) -> Floats:
+    def along(self, words: WordBatch) -> Floats:
         return self._rows[tables.paths(self.transitions, self.initial, words)[0]]
 
     def __eq__(self, other: object) -> bool:

@@ -51,6 +51,7 @@ class Pushdown(Exportable):
     moves: tuple[Move, ...]
     outputs: tuple[bool, ...]
     initial: int
+    tables: StackTables
 
     def __init__(
         self,
@@ -67,7 +68,7 @@ class Pushdown(Exportable):
         order = sorted(checked, key=lambda m: (m.source, alphabet.positions[m.symbol], m.pop or ""))
         vars(self).update(alphabet=alphabet, moves=tuple(order), outputs=states.outputs)
         vars(self).update(initial=states.initial)
-        vars(self)["_tables"] = _tabulated(self)
+        vars(self).update(tables=_tabulated(self))
 
     @property
     def size(self) -> int:
@@ -76,11 +77,11 @@ class Pushdown(Exportable):
 
     @property
     def opening(self) -> Word:
-        return self.alphabet.decode(np.flatnonzero(self._tables.roles == OPENS))
+        return self.alphabet.decode(np.flatnonzero(self.tables.roles == OPENS))
 
     @property
     def closing(self) -> Word:
-        return self.alphabet.decode(np.flatnonzero(self._tables.roles == CLOSES))
+        return self.alphabet.decode(np.flatnonzero(self.tables.roles == CLOSES))
 
     def accepts(self, word: str | Iterable[str]) -> bool:
         return bool(self.answer([self.alphabet.word(word)])[0])
@@ -89,7 +90,7 @@ class Pushdown(Exportable):
 
     def answer(self, words: Sequence[Word]) -> list[Output]:
         """Run many words, which makes it a teacher."""
-        return list(self._contains(WordBatch.encode(self.alphabet, words)).tolist())
+        return list(self.contains(WordBatch.encode(self.alphabet, words)).tolist())
 
     def to_dfa(self, depth: int, *, max_states: int | None = None) -> DFA:
         """The minimal DFA of the accepted words that nest no deeper than `depth`."""
@@ -115,21 +116,16 @@ class Pushdown(Exportable):
         start = (self.initial,)
         return DFA.explore(self.alphabet, start, step, output, max_states=max_states).minimised()
 
-    def _paths(self, words: WordBatch) -> Ints:
+    def paths(self, words: WordBatch) -> Ints:
         """Word `i`'s state after `n` symbols is at `offsets[i] + i + n`, or else `REJECTED`."""
         from rnn2fsa.automata.stack_loops import paths
 
-        return paths(*self._tables, self.initial, words.symbols, words.offsets)
+        return paths(*self.tables, self.initial, words.symbols, words.offsets)
 
-    def _contains(self, words: WordBatch) -> Bools:
-        ends = self._paths(words)[words.offsets[1:] + np.arange(len(words))]
-        levels = np.append(0, np.cumsum(self._tables.roles[words.symbols]))[words.offsets]
+    def contains(self, words: WordBatch) -> Bools:
+        ends = self.paths(words)[words.offsets[1:] + np.arange(len(words))]
+        levels = np.append(0, np.cumsum(self.tables.roles[words.symbols]))[words.offsets]
         return np.asarray(np.array([*self.outputs, False])[ends] & (np.diff(levels) == 0))
-
-    @property
-    def _tables(self) -> StackTables:
-        tables: StackTables = vars(self)["_tables"]
-        return tables
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pushdown) and self._identity == other._identity

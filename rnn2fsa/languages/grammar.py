@@ -177,4 +177,4 @@ def _from_regex(name: str, pattern: str | re.Pattern[str], alphabet: Alphabet | 
 def _adapted(grammar: Grammar, alphabet: Alphabet | None) -> Grammar:
     if alphabet is None or alphabet == grammar.alphabet:
         return grammar
-    return grammar._over(alphabet)
+    return grammar.over(alphabet)

@@ -20,7 +20,7 @@ class Grammar(ABC):
 
     def answer(self, words: Sequence[Word]) -> list[Output]:
         """Whether each word is a member. A Moore or Mealy machine gives its outputs."""
-        return list(self._contains(WordBatch.encode(self.alphabet, words)).tolist())
+        return list(self.contains(WordBatch.encode(self.alphabet, words)).tolist())
 
     def run(self, word: str | Iterable[str]) -> Output:
         """The answer for one word, as typed text or as symbols."""
@@ -30,14 +30,14 @@ class Grammar(ABC):
         return f"<Grammar {self.name} over {self.alphabet.listing()}>"
 
     @abstractmethod
-    def _over(self, alphabet: Alphabet) -> "Grammar":
+    def over(self, alphabet: Alphabet) -> "Grammar":
         """The same grammar, for the words over other symbols."""
 
     @abstractmethod
-    def _contains(self, words: WordBatch) -> Bools: ...
+    def contains(self, words: WordBatch) -> Bools: ...
 
     @abstractmethod
-    def _draw(
+    def draw(
         self,
         member: bool,
         count: int,
@@ -48,5 +48,5 @@ class Grammar(ABC):
         """`count` members or non-members, or no word if the lengths hold none."""
 
     @abstractmethod
-    def _symbol_classes(self) -> Ints:
+    def symbol_classes(self) -> Ints:
         """Number the symbols, with one number for those that the grammar treats alike."""

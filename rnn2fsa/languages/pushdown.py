@@ -29,16 +29,16 @@ class PushdownGrammar(ContextFreeGrammar):
                 built.add(numbers[head], parts)
         self.form = built.normal_form(0, len(self.alphabet))
 
-    def _over(self, alphabet: Alphabet) -> "PushdownGrammar":
+    def over(self, alphabet: Alphabet) -> "PushdownGrammar":
         check_related(self, alphabet)
         old = self.pushdown
         moves = [move for move in old.moves if move.symbol in alphabet.positions]
         return PushdownGrammar(self.name, Pushdown(alphabet, moves, old.outputs, old.initial))
 
-    def _contains(self, words: WordBatch) -> Bools:
-        return self.pushdown._contains(words)
+    def contains(self, words: WordBatch) -> Bools:
+        return self.pushdown.contains(words)
 
-    def _symbol_classes(self) -> Ints:
-        roles, targets, pushes = self.pushdown._tables
+    def symbol_classes(self) -> Ints:
+        roles, targets, pushes = self.pushdown.tables
         by_symbol = targets.swapaxes(0, 1).reshape(len(roles), -1)
         return number_rows(np.column_stack([by_symbol, pushes.T]))

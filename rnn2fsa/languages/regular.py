@@ -54,7 +54,7 @@ class RegularGrammar(Grammar):
         chosen = rng.choice(lengths, count) if len(lengths) else lengths
         return draw_words(table, wanted, initial, chosen, rng, odds)
 
-    def _over(self, alphabet: Alphabet) -> "RegularGrammar":
+    def over(self, alphabet: Alphabet) -> "RegularGrammar":
         dfa, own, given = self.automaton, set(self.alphabet), set(alphabet)
         if own == given or not isinstance(dfa, DFA):
             return RegularGrammar(self.name, dfa.reordered(alphabet))
@@ -65,11 +65,11 @@ class RegularGrammar(Grammar):
         changed = DFA(alphabet, table[:, columns], [*dfa.outputs, False], dfa.initial)
         return RegularGrammar(self.name, changed.minimised())
 
-    def _contains(self, words: WordBatch) -> Bools:
+    def contains(self, words: WordBatch) -> Bools:
         automaton = self.automaton
         return self.accepting()[tables.walk(automaton.transitions, automaton.initial, words)]
 
-    def _draw(
+    def draw(
         self,
         member: bool,
         count: int,
@@ -79,7 +79,7 @@ class RegularGrammar(Grammar):
     ) -> WordBatch:
         return self.draw_to(self.accepting() == member, count, lengths, rng, odds)
 
-    def _symbol_classes(self) -> Ints:
+    def symbol_classes(self) -> Ints:
         return tables.number_rows(self.automaton.transitions.T)
 
 

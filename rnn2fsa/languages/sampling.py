@@ -30,14 +30,14 @@ def members(grammar: Grammar, count: int, lengths: range, rng: np.random.Generat
 
     An ambiguous context-free grammar favours the words that it derives in more ways.
     """
-    return grammar._draw(True, count, _checked(count, lengths), rng).decode(grammar.alphabet)
+    return grammar.draw(True, count, _checked(count, lengths), rng).decode(grammar.alphabet)
 
 
 def non_members(
     grammar: Grammar, count: int, lengths: range, rng: np.random.Generator
 ) -> list[Word]:
     """Like `members`, for the words outside the language."""
-    return grammar._draw(False, count, _checked(count, lengths), rng).decode(grammar.alphabet)
+    return grammar.draw(False, count, _checked(count, lengths), rng).decode(grammar.alphabet)
 
 
 def near_misses(
@@ -60,10 +60,10 @@ def balanced(grammar: Grammar, count: int, lengths: range, rng: np.random.Genera
     else:
         inside, near, far = [], [], []
         for share, odds in zip(_shares(count, _SKEWS + 2), _odds(grammar, sizes, rng), strict=True):
-            inside.append(grammar._draw(True, share, sizes, rng, odds))
+            inside.append(grammar.draw(True, share, sizes, rng, odds))
             near.append(_near_misses(grammar, (3 * share + 7) // 8, sizes, rng, odds))
             spliced = _spliced(grammar, inside[-1], share // 9, sizes, rng)
-            others = grammar._draw(False, (share + 7) // 8 - len(spliced), sizes, rng, odds)
+            others = grammar.draw(False, (share + 7) // 8 - len(spliced), sizes, rng, odds)
             far += [spliced, others]
         outside = WordBatch.join(near + far)
         words = _evenly([WordBatch.join(inside), outside], count, rng)
@@ -85,7 +85,7 @@ def crossing(grammar: Grammar, inside: WordBatch, outside: WordBatch) -> WordBat
     low, high = np.zeros(len(inside), np.int64), np.maximum(inside.lengths, outside.lengths)
     while (high - low > 1).any():
         middle = (low + high) // 2
-        within = grammar._contains(overwritten(middle))
+        within = grammar.contains(overwritten(middle))
         low, high = np.where(within, middle, low), np.where(within, high, middle)
     return overwritten(high)
 
@@ -104,13 +104,13 @@ def _near_misses(
         if len(found) >= count:
             break
         tries = (2 if round_ < _EDIT_ROUNDS else 4) * (count - len(found)) + 16
-        inside = grammar._draw(True, tries, around, rng, odds)
+        inside = grammar.draw(True, tries, around, rng, odds)
         if not len(inside):
             break
         if round_ < _EDIT_ROUNDS:
             words = edit_words(inside, np.ones(len(inside), np.int64), symbol_odds, rng)
-            words = words.take(~grammar._contains(words))
-        elif len(outside := grammar._draw(False, len(inside), lengths, rng, odds)):
+            words = words.take(~grammar.contains(words))
+        elif len(outside := grammar.draw(False, len(inside), lengths, rng, odds)):
             words = crossing(grammar, inside, outside)
         else:
             break
@@ -143,7 +143,7 @@ def _spliced(
     strays = symbol_counts(words, width) @ directions[:, spreads < 1e-6]
     fits = (np.abs(strays) < 1e-4).all(axis=1) & np.isin(words.lengths, lengths)
     words = words.take(np.flatnonzero(fits)[: 3 * count])
-    return words.take(~grammar._contains(words)).take(slice(count))
+    return words.take(~grammar.contains(words)).take(slice(count))
 
 
 def symbol_counts(words: WordBatch, width: int) -> Ints:
@@ -186,7 +186,7 @@ def _shares(count: int, parts: int) -> list[int]:
 
 def _even_odds(grammar: Grammar) -> Floats:
     """Odds under which 26 letters that act alike count as one symbol."""
-    classes = grammar._symbol_classes()
+    classes = grammar.symbol_classes()
     return np.asarray(1 / np.bincount(classes)[classes])
 
 
@@ -195,16 +195,16 @@ def levelled_odds(grammar: Grammar, lengths: Ints, rng: np.random.Generator) -> 
 
     In uniform words of JSON, lists leave hardly any room for dicts.
     """
-    classes, odds = grammar._symbol_classes(), _even_odds(grammar)
+    classes, odds = grammar.symbol_classes(), _even_odds(grammar)
     for _ in range(_LEVELLING_ROUNDS):
-        drawn = grammar._draw(True, 100, lengths[lengths <= 40], rng, odds)
+        drawn = grammar.draw(True, 100, lengths[lengths <= 40], rng, odds)
         counts = np.bincount(classes[drawn.symbols], minlength=classes.max() + 1) + 1
         odds = odds * np.clip(counts.mean() / counts, 0.4, 2.5)[classes] ** 0.5
     return odds
 
 
 def _odds(grammar: Grammar, lengths: Ints, rng: np.random.Generator) -> list[Floats]:
-    classes, even = grammar._symbol_classes(), _even_odds(grammar)
+    classes, even = grammar.symbol_classes(), _even_odds(grammar)
     if not isinstance(grammar, RegularGrammar):
         even = levelled_odds(grammar, lengths, rng)
     skews = np.exp(rng.normal(size=(_SKEWS, classes.max() + 1)))

@@ -131,7 +131,7 @@ def _non_members(grammar: Grammar, longest: int) -> st.SearchStrategy[Positions]
 
 
 def _short_non_member(grammar: Grammar, longest: int) -> Positions:
-    known = grammar._draw(False, 200, np.arange(longest + 1), np.random.default_rng(0))
+    known = grammar.draw(False, 200, np.arange(longest + 1), np.random.default_rng(0))
     if not len(known):
         raise _no_word(grammar, False, longest)
     return list(known[int(known.lengths.argmin())])
@@ -147,7 +147,7 @@ def _regular(grammar: Grammar, member: bool, longest: int) -> st.SearchStrategy[
 
 def _symbols(grammar: Grammar) -> st.SearchStrategy[int]:
     """Symbols that act alike share their chance, so that 26 letters do not hide two brackets."""
-    classes = grammar._symbol_classes()
+    classes = grammar.symbol_classes()
     groups = sorted(np.flatnonzero(classes == c).tolist() for c in range(classes.max() + 1))
     if len(groups) in (1, len(classes)):
         return st.integers(0, len(classes) - 1)
@@ -167,7 +167,7 @@ def _as_words(alphabet: Alphabet, words: st.SearchStrategy[Positions]) -> st.Sea
 
 
 def _has(grammar: Grammar, word: Positions) -> bool:
-    return bool(grammar._contains(WordBatch.of([word]))[0])
+    return bool(grammar.contains(WordBatch.of([word]))[0])
 
 
 def _checked(longest: int) -> int:

@@ -43,7 +43,7 @@ class LanguageModel(Model, Predictor):
         return "probabilistic"
 
     def scores(self, words: WordBatch) -> Floats:
-        return self._after(words)[:, : len(self.classes)].astype(np.float32)
+        return self.after(words)[:, : len(self.classes)].astype(np.float32)
 
     def acceptor(self, threshold: float) -> Model:
         """Accept the words in which each symbol, and the end, has at least this probability."""
@@ -69,16 +69,16 @@ class LanguageModel(Model, Predictor):
         return rows
 
     # A black box's state is the prefix itself.
-    def _begin(self, count: int) -> States:
+    def begin(self, count: int) -> States:
         return np.zeros((count, 0), np.int32)
 
-    def _follow(self, states: States, symbols: Ints) -> States:
+    def follow(self, states: States, symbols: Ints) -> States:
         return np.column_stack([states, symbols])
 
-    def _predict(self, states: States) -> Floats:
-        return self._after(WordBatch.of_rows(states))
+    def predict(self, states: States) -> Floats:
+        return self.after(WordBatch.of_rows(states))
 
-    def _after(self, words: WordBatch) -> Floats:
+    def after(self, words: WordBatch) -> Floats:
         return self._distributions(self.network.scores(words))
 
 
@@ -96,18 +96,18 @@ class SteppedLanguageModel(LanguageModel, Stepper):
         return self.network.advance(states, words)
 
     def read(self, states: Floats) -> Floats:
-        return self._predict(states)[:, : len(self.classes)].astype(np.float32)
+        return self.predict(states)[:, : len(self.classes)].astype(np.float32)
 
     def acceptor(self, threshold: float) -> Model:
         return _SteppedThresholded(self, threshold)
 
-    def _begin(self, count: int) -> States:
+    def begin(self, count: int) -> States:
         return self.initial_states(count)
 
-    def _follow(self, states: States, symbols: Ints) -> States:
+    def follow(self, states: States, symbols: Ints) -> States:
         return self.step(states, symbols)
 
-    def _predict(self, states: States) -> Floats:
+    def predict(self, states: States) -> Floats:
         return self._distributions(self.network.read(states))
 
 
@@ -118,7 +118,7 @@ class _Thresholded(Model):
         self.alphabet, self._model, self._threshold = model.alphabet, model, threshold
 
     def scores(self, words: WordBatch) -> Floats:
-        return self._scores(self._model._logarithms(words)[1])
+        return self._scores(self._model.logarithms(words)[1])
 
     def _scores(self, least_logs: Floats) -> Floats:
         margins = np.maximum(least_logs - math.log(self._threshold), -_CLEAR_MARGIN) + _TIE_BREAK
@@ -136,7 +136,7 @@ class _SteppedThresholded(Stepper, _Thresholded):
 
     def step(self, states: Floats, symbols: Ints) -> Floats:
         alive, after = np.flatnonzero(states[:, -1] > 0.5), np.zeros_like(states)
-        chances = self._model._predict(states[alive, :-1])[np.arange(len(alive)), symbols[alive]]
+        chances = self._model.predict(states[alive, :-1])[np.arange(len(alive)), symbols[alive]]
         alive = alive[chances >= self._threshold]
         after[alive, :-1], after[alive, -1] = (
             self._model.step(states[alive, :-1], symbols[alive]),
@@ -147,6 +147,6 @@ class _SteppedThresholded(Stepper, _Thresholded):
     def read(self, states: Floats) -> Floats:
         chances = (states[:, -1] > 0.5).astype(np.float64)
         if self._model.has_end:
-            chances[chances > 0] = self._model._predict(states[chances > 0, :-1])[:, END]
+            chances[chances > 0] = self._model.predict(states[chances > 0, :-1])[:, END]
         with np.errstate(divide="ignore"):
             return self._scores(np.log(chances))

@@ -126,7 +126,7 @@ def train_language_model(
     )
     return TrainedLanguageModel(
         network=network,
-        loss=float(-network._logarithms(test)[0].sum() / met.sum()),
+        loss=float(-network.logarithms(test)[0].sum() / met.sum()),
         baseline=float(-met @ np.log((seen + 0.5) / (seen + 0.5).sum()) / met.sum()),
         tested=len(test),
         steps=fitted.history[-1].step,
@@ -159,7 +159,7 @@ def _words(
         odds = levelled_odds(grammar, np.arange(longest + 1), rng)
         # Short words are the commoner, so that a word may end wherever the grammar allows.
         parts = [
-            grammar._draw(True, count, np.arange(longest // n + 1), rng, odds) for n in (1, 2, 4)
+            grammar.draw(True, count, np.arange(longest // n + 1), rng, odds) for n in (1, 2, 4)
         ]
         if not (words := WordBatch.join(parts).decode(own)):
             raise InputError(

@@ -14,7 +14,7 @@ from rnn2fsa.languages.random_dfa import random_dfa
 from rnn2fsa.learning.samples import satisfiability
 from rnn2fsa.learning.samples.apartness import apart_prefixes
 from rnn2fsa.learning.samples.prefix_tree import PrefixTree, prefix_nodes
-from rnn2fsa.learning.samples.satisfiability import NoTable, Search
+from rnn2fsa.learning.samples.satisfiability import NoTable, TableSolver
 from rnn2fsa.learning.samples.smallest import smallest_automaton
 
 WORDS = st.lists(st.sampled_from("01"), max_size=6).map(tuple)
@@ -73,7 +73,7 @@ def test_z3_alone_agrees_with_brute_force(sample, fixed):
     labels[nodes] = [classes.index(label) for label in sample.values()]
     tree = PrefixTree(parents, symbols, labels, 2, len(classes))
     apart = apart_prefixes(tree, None, Meter())[-fixed:]
-    search = Search(tree, apart, Meter())
+    search = TableSolver(tree, apart, Meter())
     for size in range(len(apart), 5):
         table = search.table(size)
         assert (table is NoTable.IMPOSSIBLE) == (fewest_by_brute_force(sample, size) > 0)

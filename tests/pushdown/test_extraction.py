@@ -23,7 +23,7 @@ class Shallow(Model):
         self._steps = np.array([(s in "([{") - (s in ")]}") for s in self.alphabet])
 
     def scores(self, words):
-        answers = self.grammar._contains(words)
+        answers = self.grammar.contains(words)
         for index in np.flatnonzero(answers):
             word = words[index]
             is_slip = len(word) > 6 and zlib.crc32(word.tobytes()) % 1000 < 1000 * self._slips

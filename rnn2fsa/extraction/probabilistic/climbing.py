@@ -109,7 +109,7 @@ class Climb:
         if self.steps:
             return [step for step in self.steps if step.size <= most_states]
         table = np.zeros((1, len(self._model.alphabet)), np.int32)
-        return [Candidate(table, self._model._after(WordBatch.of([[]])), 0)]
+        return [Candidate(table, self._model.after(WordBatch.of([[]])), 0)]
 
     @staticmethod
     def rule(steps: list[Candidate]) -> Candidate:

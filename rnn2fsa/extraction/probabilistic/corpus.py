@@ -103,7 +103,7 @@ class Source:
                 if done:
                     room = min(room, meter.seconds_left * done / (meter.seconds - began) / 2)
                 count = room * self._words / self._prefixes if self._words else _FIRST_WORDS
-                count = min(count, 4 * self._words + _FIRST_WORDS, self._model._words_at_once)
+                count = min(count, 4 * self._words + _FIRST_WORDS, self._model.words_at_once)
                 if (count < 1 and done) or not len(part := self._next(max(int(count), 1))):
                     break
                 # Words that were not paid for in full are dropped, unless they are all there is.
@@ -118,12 +118,12 @@ class Source:
         model, own = self._model, self._own
         if own is None:
             longest = LONGEST_GENERATED if model.has_end else ENDLESS_LENGTH
-            words, _, rows = model._generate(count, longest, self._rng, keep=True)
+            words, _, rows = model.generate(count, longest, self._rng, keep=True)
         else:
             words = own.take(slice(self._words, self._words + count))
             if not len(words) and self._splices:
                 words = self._spliced(own, count)
-            rows = model._along(words).astype(np.float32)
+            rows = model.along(words).astype(np.float32)
         self._words, self._prefixes = self._words + len(words), self._prefixes + len(rows)
         return Corpus(words, rows)
 

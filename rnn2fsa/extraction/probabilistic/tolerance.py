@@ -87,7 +87,7 @@ class _Learner:
             states = tables.paths(self.transitions, 0, WordBatch.of([word]))[0].tolist()
             swapped = WordBatch.of(self._access[s] + word[at:] for at, s in enumerate(states))
             self._meter.spend(len(swapped))
-            jumps = np.abs(np.diff(self._model._after(swapped), axis=0)).max(axis=1)
+            jumps = np.abs(np.diff(self._model.after(swapped), axis=0)).max(axis=1)
             at = int(jumps.argmax())
             suffix = word[at + 1 :]
             is_new = suffix not in self._suffixes and len(suffix) <= _LONGEST_SUFFIX
@@ -102,7 +102,7 @@ class _Learner:
                 self._meter.spend(len(new) * (len(suffix) + 1))
                 words = WordBatch.of(prefix + suffix for prefix in new)
                 ends = words.offsets[1:] + np.arange(len(new))
-                along = self._model._along(words)[ends[:, None] + np.arange(-len(suffix), 1)]
+                along = self._model.along(words)[ends[:, None] + np.arange(-len(suffix), 1)]
                 steps = along[:, np.arange(len(suffix)), np.array(suffix, np.int64)]
                 fading = np.minimum(steps / self._likely, 1).prod(axis=1, keepdims=True)
                 cells = (along[:, -1] * fading).astype(np.float32)

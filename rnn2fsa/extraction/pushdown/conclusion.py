@@ -41,7 +41,7 @@ class Conclusion:
         self._model, self._stack, self._meter, self._seed = model, stack, meter, seed
         self._rule, self._short = stack.grammar.pushdown, stack.short
         self._shortest, self._rng = int(ignore_empty), np.random.default_rng([seed, 1])
-        classes = stack.grammar._symbol_classes()
+        classes = stack.grammar.symbol_classes()
         self._odds = 1 / np.bincount(classes)[classes]
 
     def result(
@@ -113,7 +113,7 @@ class Conclusion:
         grammars = [self._stack.grammar, *(RegularGrammar("", cut) for cut in self._cuts[:2])]
         for lengths in (np.arange(short + 1), np.arange(short + 1, longest + 1)):
             share = count // (2 * len(grammars)) + 1
-            parts += [each._draw(True, share, lengths, self._rng, self._odds) for each in grammars]
+            parts += [each.draw(True, share, lengths, self._rng, self._odds) for each in grammars]
         words = WordBatch.join(parts)
         edits = self._rng.choice([0, 0, 0, 1, 1, 2], len(words))
         words = edit_words(words, edits, self._odds, self._rng)
@@ -198,7 +198,7 @@ class Conclusion:
 def _wrong(automaton: Pushdown | DFA, sample: Sample) -> Bools:
     if isinstance(automaton, DFA):
         return sample.wrong(Table.of(automaton, ACCEPTOR))
-    return np.asarray(automaton._contains(sample.words) != sample.labels)
+    return np.asarray(automaton.contains(sample.words) != sample.labels)
 
 
 def _short_faults(rule: Pushdown, short: ShortAnswers) -> list[WordBatch]:
@@ -206,11 +206,11 @@ def _short_faults(rule: Pushdown, short: ShortAnswers) -> list[WordBatch]:
     levels, found = np.zeros(1, np.int8), []
     for length, truth in enumerate(short.levels):
         if length:
-            steps = levels[:, None] + rule._tables.roles.astype(np.int8)
+            steps = levels[:, None] + rule.tables.roles.astype(np.int8)
             levels = np.where(levels[:, None] < 0, np.int8(-1), steps).ravel()
         numbers = np.flatnonzero((levels == 0) | (truth == 1))
         words = numbered_words(numbers, len(rule.alphabet), length)
-        found.append(words.take(rule._contains(words) != truth[numbers]).take(slice(_FAULTS_SHOWN)))
+        found.append(words.take(rule.contains(words) != truth[numbers]).take(slice(_FAULTS_SHOWN)))
     return found
 
 

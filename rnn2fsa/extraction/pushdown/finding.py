@@ -125,7 +125,7 @@ def _simplest(hypothesis: Hypothesis, pool: Pool, keeps_empty: bool) -> Pushdown
 
 def _check_rule(grammar: PushdownGrammar, pool: Pool, is_finished: bool) -> None:
     members = pool.members
-    if np.average(grammar._contains(members), weights=weights_of(members)) < FOLLOWED_SHARE:
+    if np.average(grammar.contains(members), weights=weights_of(members)) < FOLLOWED_SHARE:
         if not is_finished:
             raise BudgetSpent
         raise NoStack("no rule with brackets was found that explains the words that it accepts")

@@ -21,14 +21,14 @@ _FAILURES_SHOWN = 2
 
 def measured(grammar: PushdownGrammar, pool: Pool, rng: np.random.Generator) -> Iterator[Level]:
     """From depth 1 until the network has left the rule. Raises `BudgetSpent`."""
-    failures, classes = 0, grammar._symbol_classes()
+    failures, classes = 0, grammar.symbol_classes()
     odds = 1 / np.bincount(classes)[classes]
     for depth, members in members_by_depth(grammar, rng):
         count = min(10 * _WORDS / max(depth, 10), pool.queries.meter.queries_left / 20)
         members = members.take(slice(max(int(count), _FEWEST_WORDS)))
         hosts = members.take(np.resize(np.arange(len(members)), max(len(members), _FEWEST_WORDS)))
         misses = _distinct(edit_words(hosts, np.ones(len(hosts), np.int64), odds, rng))
-        misses = misses.take(~grammar._contains(misses))
+        misses = misses.take(~grammar.contains(misses))
         accepted, rejected = pool.accepts(members).sum(), (~pool.accepts(misses)).sum()
         level = Level(depth, len(members), int(accepted), len(misses), int(rejected))
         yield level
@@ -40,10 +40,10 @@ def members_by_depth(
     grammar: PushdownGrammar, rng: np.random.Generator, deepest: int = DEEPEST
 ) -> Iterator[tuple[int, WordBatch]]:
     """Deeper members come from shallower ones, with a short bracketed piece in their deepest."""
-    roles, classes = grammar.pushdown._tables.roles, grammar._symbol_classes()
+    roles, classes = grammar.pushdown.tables.roles, grammar.symbol_classes()
     longest = max(_SHORT_LENGTH, 3 * int(min(grammar.form.shortest.max(), 100)))
     odds = 1 / np.bincount(classes)[classes]
-    short = grammar._draw(True, 20 * _WORDS, np.arange(longest + 1), rng, odds)
+    short = grammar.draw(True, 20 * _WORDS, np.arange(longest + 1), rng, odds)
     known = short = _distinct(short.take(depths_of(roles, short) > 0))
     if not len(short):
         return
@@ -60,7 +60,7 @@ def members_by_depth(
         if len(hosts) and len(donors):
             hosts = hosts.take(rng.integers(len(hosts), size=8 * _WORDS))
             grown = _grafted(hosts, donors.take(rng.integers(len(donors), size=len(hosts))), roles)
-            grown = grown.take(grammar._contains(grown) & (depths_of(roles, grown) == depth))
+            grown = grown.take(grammar.contains(grown) & (depths_of(roles, grown) == depth))
             known = WordBatch.join([known, by_length(_distinct(grown)).take(slice(_WORDS))])
         if len(members := _distinct(known.take(depths_of(roles, known) == depth))):
             yield depth, by_length(members)

@@ -117,7 +117,7 @@ class Search:
             if self._pays(current, trial, words):
                 return trial
             words, grades = self._shallow()
-            changed = trial.automaton._contains(words) != current.automaton._contains(words)
+            changed = trial.automaton.contains(words) != current.automaton.contains(words)
             wrong = words.take(changed & self._clearly_wrong(trial, words, grades))
             if not len(wrong):
                 break
@@ -126,7 +126,7 @@ class Search:
 
     def _pays(self, current: _Trial, trial: _Trial, words: WordBatch) -> bool:
         """`words` were drawn from both. The changed ones must fare nearly as well as the rest."""
-        before, now = (each.automaton._contains(words) for each in (current, trial))
+        before, now = (each.automaton.contains(words) for each in (current, trial))
         grades, changed = self.pool.graded(words), now != before
         is_right = now == (grades >= DOUBTFULLY_ACCEPTED)
         grown = max(trial.automaton.size - current.automaton.size, 0)
@@ -149,12 +149,12 @@ class Search:
         return self._brackets.fit(words, self._depth)
 
     def _clearly_wrong(self, trial: _Trial, words: WordBatch, grades: Ints) -> Bools:
-        return np.asarray(grades == np.where(trial.automaton._contains(words), REJECTED, ACCEPTED))
+        return np.asarray(grades == np.where(trial.automaton.contains(words), REJECTED, ACCEPTED))
 
     def _drawn(self, trial: _Trial, count: int, lengths: range) -> WordBatch:
-        classes = trial.grammar._symbol_classes()
+        classes = trial.grammar.symbol_classes()
         odds = 1 / np.bincount(classes)[classes]
-        words = trial.grammar._draw(True, count, np.array(lengths), self.rng, odds)
+        words = trial.grammar.draw(True, count, np.array(lengths), self.rng, odds)
         return words.take(self._is_shallow(words))
 
     def _sample(self, trial: _Trial, lengths: range) -> WordBatch:
@@ -164,7 +164,7 @@ class Search:
         """Join a way into each state to a way out of each, through every short middle."""
         pool, automaton = self.pool, trial.automaton
         words = by_length(self._drawn(trial, 4 * _SAMPLES, _SHORT_LENGTHS))
-        states, starts = automaton._paths(words), words.offsets + np.arange(len(words) + 1)
+        states, starts = automaton.paths(words), words.offsets + np.arange(len(words) + 1)
         owners = np.repeat(np.arange(len(words)), words.lengths + 1)
         levels = np.cumsum(np.insert(self._brackets.roles[words.symbols], words.offsets[:-1], 0))
         if len(words):

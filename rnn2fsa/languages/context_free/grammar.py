@@ -25,13 +25,13 @@ class ContextFreeGrammar(Grammar):
             raise InputError(f"Cannot use the grammar {name}. {error}") from None
         self._recogniser = Recogniser(self.form)
 
-    def _over(self, alphabet: Alphabet) -> "ContextFreeGrammar":
+    def over(self, alphabet: Alphabet) -> "ContextFreeGrammar":
         return ContextFreeGrammar(self.name, self.text, alphabet)
 
-    def _contains(self, words: WordBatch) -> Bools:
+    def contains(self, words: WordBatch) -> Bools:
         return self._recogniser.contains(words)
 
-    def _draw(
+    def draw(
         self,
         member: bool,
         count: int,
@@ -54,10 +54,10 @@ class ContextFreeGrammar(Grammar):
                 inside = draw_members(self.form, tries, lengths, rng, odds)
                 words = edit_words(inside, np.ones(len(inside), np.int64), odds, rng)
                 words = words.take(np.isin(words.lengths, lengths))
-            found = WordBatch.join([found, words.take(~self._contains(words))])
+            found = WordBatch.join([found, words.take(~self.contains(words))])
             if len(found) >= count:
                 break
         return found.take(np.arange(count) % len(found)) if len(found) else found
 
-    def _symbol_classes(self) -> Ints:
+    def symbol_classes(self) -> Ints:
         return number_rows(self.form.leaves.T.astype(np.int8))

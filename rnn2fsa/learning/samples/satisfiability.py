@@ -37,7 +37,7 @@ class _Stop(Exception):
         self.reason = reason
 
 
-class Search:
+class TableSolver:
     """Ask for sizes in rising order: each formula takes it that no smaller automaton fits."""
 
     def __init__(self, tree: PrefixTree, apart: Ints, meter: Meter) -> None:

@@ -22,7 +22,7 @@ from rnn2fsa.learning.samples.apartness import apart_prefixes
 from rnn2fsa.learning.samples.classes import class_codes, sorted_classes
 from rnn2fsa.learning.samples.merging import EDSM, RPNI, Strategy, merge_exactly
 from rnn2fsa.learning.samples.prefix_tree import PrefixTree, prefix_nodes
-from rnn2fsa.learning.samples.satisfiability import NoTable, Search
+from rnn2fsa.learning.samples.satisfiability import NoTable, TableSolver
 
 Method = Literal["z3", "edsm", "rpni"]
 
@@ -156,7 +156,7 @@ def _solve(
     tree: PrefixTree, table: Ints | None, apart: Ints, limit: int, meter: Meter
 ) -> tuple[Ints | None, int]:
     """The best table, and the lower bound."""
-    search, size = Search(tree, apart, meter), len(apart)
+    search, size = TableSolver(tree, apart, meter), len(apart)
     while size <= (limit if table is None else len(table) - 1):
         found = search.table(size)
         if not isinstance(found, NoTable):

@@ -61,7 +61,7 @@ def _colouring(automaton: AnyAutomaton, prefixes: WordBatch) -> dict[str, Any]:
     ends = state_paths(automaton, prefixes)[prefixes.offsets[1:] + np.arange(len(prefixes))]
     keys = np.column_stack([ends, np.zeros_like(ends)])
     if isinstance(automaton, Pushdown):
-        levels = np.append(0, np.cumsum(automaton._tables.roles[prefixes.symbols]))
+        levels = np.append(0, np.cumsum(automaton.tables.roles[prefixes.symbols]))
         keys[:, 1] = np.diff(levels[prefixes.offsets]) * (ends >= 0)
     distinct, which, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
     common = np.sort(np.argsort(-counts, kind="stable")[:_COLOURS])

@@ -76,7 +76,7 @@ def measure_divergences(
     batches: list[WordBatch] = []
     count, total, room = 4, 0, _MOST_PROBABILITIES // len(model.alphabet)
     while not batches or (total < _GENERATED_WORDS and room > 0 and not meter.exhausted):
-        words, _, rows = model._generate(count, _LONGEST_GENERATED, rng, keep=True)
+        words, _, rows = model.generate(count, _LONGEST_GENERATED, rng, keep=True)
         batches.append(words)
         predictions.append(rows)
         total, room = total + count, room - len(rows)
@@ -129,7 +129,7 @@ def _cut(rule: Pushdown, deepest: int) -> tuple[Table, int]:
 
 def _wrong(rung: Rung, sample: Sample) -> Bools:
     if isinstance(rung, StackRung):
-        return np.asarray(rung.automaton._contains(sample.words) != sample.labels)
+        return np.asarray(rung.automaton.contains(sample.words) != sample.labels)
     return sample.wrong(rung._table)
 
 

@@ -17,7 +17,7 @@ _USUAL_WORDS, _LONGEST_USUAL = 500, 64
 def state_paths(automaton: AnyAutomaton, words: WordBatch) -> Ints:
     """Word `i`'s state after `n` symbols is at `offsets[i] + i + n`; -1 once no move fitted."""
     if isinstance(automaton, Pushdown):
-        return automaton._paths(words)
+        return automaton.paths(words)
     return tables.paths(automaton.transitions, automaton.initial, words)[0]
 
 
@@ -25,7 +25,7 @@ def usual_words(automaton: AnyAutomaton) -> WordBatch:
     """Words that it accepts or generates. A machine with outputs gets any."""
     rng = np.random.default_rng(0)
     if isinstance(automaton, ProbabilisticDFA):
-        return automaton._generate(_USUAL_WORDS, _LONGEST_USUAL, rng).words
+        return automaton.generate(_USUAL_WORDS, _LONGEST_USUAL, rng).words
     if isinstance(automaton, Pushdown):
         return WordBatch.of_rows(rng.integers(len(automaton.alphabet), size=(_USUAL_WORDS, 4)))
     ends = np.array(automaton.outputs if isinstance(automaton, DFA) else [True] * automaton.size)

@@ -25,7 +25,7 @@ class Answers:
 
 def answers_to(subject: Any, words: list[Word], beam: int) -> Answers:
     if isinstance(subject, Predictor):
-        logs = subject._logarithms(WordBatch.encode(subject.alphabet, words))[0].tolist()
+        logs = subject.logarithms(WordBatch.encode(subject.alphabet, words))[0].tolist()
         fields: dict[str, object] = {
             "outputs": list(map(math.exp, logs)),
             "log_probabilities": [log if math.isfinite(log) else None for log in logs],
