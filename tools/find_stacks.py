@@ -16,7 +16,7 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.extraction.pushdown.levels import members_by_depth
 from rnn2fsa.languages.sampling import balanced
-from rnn2fsa.learning.equivalence.basic import all_words, exhaustive_length
+from rnn2fsa.search.short_words import all_words, exhaustive_length
 
 SHARED = {"anbn": "ab", "dyck2": "([)]", "dyck3": "([{)]}"}
 OWN = {

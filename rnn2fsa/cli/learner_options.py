@@ -33,7 +33,8 @@ equivalence_option = click.option(
 
 
 def equivalence_test(name: str | None, seed: int) -> "EquivalenceTest | None":
-    from rnn2fsa.learning.equivalence import conformance, guided, pac
+    from rnn2fsa.search import conformance, pac
+    from rnn2fsa.search import walks as guided
     from rnn2fsa.search.refinement import AbstractionRefinement
 
     tests: dict[str | None, EquivalenceTest] = {

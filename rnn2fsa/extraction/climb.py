@@ -11,10 +11,10 @@ from rnn2fsa.extraction.pupil import Pupil
 from rnn2fsa.extraction.rule import SHALLOW, merit
 from rnn2fsa.extraction.samples import Sample
 from rnn2fsa.extraction.scouting import scouted
-from rnn2fsa.extraction.short_answers import ShortAnswers
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import Stepper
+from rnn2fsa.search.short_words import ShortAnswers
 
 _LEADER_WORDS = 1 << 15
 _MOST_DEEPENED_STATES = 40

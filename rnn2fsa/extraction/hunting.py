@@ -10,13 +10,13 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.extraction.samples import Sample
 from rnn2fsa.extraction.table import Table
-from rnn2fsa.learning.equivalence.conformance import RandomWpMethod
-from rnn2fsa.learning.equivalence.guided import GuidedSampling
 from rnn2fsa.learning.protocols import Counterexamples, EquivalenceTest
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import Model, Stepper
-from rnn2fsa.search.beams import beam_search
+from rnn2fsa.search.beams import BeamSearch
+from rnn2fsa.search.conformance import RandomWpMethod
 from rnn2fsa.search.refinement import AbstractionRefinement
+from rnn2fsa.search.walks import GuidedSampling
 
 _FAILURES_ALLOWED = 3  # at one width of cut, while shrinking
 _MOST_CHECKED_STATES = 1000  # by the tests that must tell every two states apart
@@ -49,8 +49,10 @@ class Hunter:
             meter.spend(0)
         if isinstance(model, Stepper):
             depth = 128 if thorough else 32
-            words = beam_search(model, hypothesis, meter, self._rng, depth)
-            return self.keep(words.decode(model.alphabet), meter)
+            outcome = BeamSearch(depth=depth, seed=seed).check(hypothesis, model, meter)
+            meter.spend(0)
+            if isinstance(outcome, Counterexamples):
+                return self.keep(outcome.words, meter)
         return WordBatch.of([])
 
     def shrunk(self, table: Table, word: WordBatch, meter: Meter) -> WordBatch:

@@ -20,8 +20,8 @@ from rnn2fsa.extraction.pupil import Pupil
 from rnn2fsa.extraction.samples import Sample
 from rnn2fsa.extraction.symbol_clusters import SymbolClusters
 from rnn2fsa.extraction.table import Table
-from rnn2fsa.learning.equivalence.guided import Guide
 from rnn2fsa.networks.protocol import ACCEPTOR, Stepper
+from rnn2fsa.search.walks import Guide
 
 _GROWTH_RATE = 1.25
 _SETTLING_ROUNDS = (10, 3)  # once a small or a large size is reached

@@ -13,7 +13,6 @@ from rnn2fsa.extraction.ladder import Candidate, Ladder
 from rnn2fsa.extraction.outcome import Stop
 from rnn2fsa.extraction.result import Progress, Status
 from rnn2fsa.extraction.samples import Sample
-from rnn2fsa.extraction.short_answers import ShortAnswers
 from rnn2fsa.extraction.sources import (
     FEWEST_WORDS_TO_DIVIDE,
     AroundLanguage,
@@ -24,6 +23,7 @@ from rnn2fsa.extraction.sources import (
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
+from rnn2fsa.search.short_words import ShortAnswers
 
 MAX_STATES = 100_000
 MAX_TRANSITIONS = 5_000_000

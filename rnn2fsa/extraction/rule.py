@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from rnn2fsa.extraction.ladder import Candidate
-from rnn2fsa.extraction.short_answers import ShortAnswers
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.search.short_words import ShortAnswers
 
 SHALLOW = 6  # trying every word says little if it does not reach this length
 

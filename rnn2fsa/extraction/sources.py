@@ -6,7 +6,7 @@ from rnn2fsa.arrays import Bools, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.extraction.table import Table
-from rnn2fsa.learning.equivalence.guided import Guide
+from rnn2fsa.search.walks import Guide
 
 LONGEST_SHORT, LONGEST = 64, 512
 FEWEST_WORDS_TO_DIVIDE = 100

@@ -13,10 +13,10 @@ from rnn2fsa.extraction.pupil import Pupil
 from rnn2fsa.extraction.rule import SHALLOW, better_rule, merit
 from rnn2fsa.extraction.samples import Sample
 from rnn2fsa.extraction.table import Table
-from rnn2fsa.learning.equivalence.basic import all_words, exhaustive_length
 from rnn2fsa.learning.protocols import Counterexamples, EquivalenceTest, Learner, NoneFound
 from rnn2fsa.learning.rounds import rounds
 from rnn2fsa.learning.samples.smallest import smallest_automaton
+from rnn2fsa.search.short_words import all_words, exhaustive_length
 
 _SHRUNK_FAULTS = 3
 _PILOTS = 2

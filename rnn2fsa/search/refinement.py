@@ -10,29 +10,34 @@ new vector from the cell's other visitors by nearest neighbour rather than by an
 limit of a narrow Gaussian kernel, needs no fitting, and cannot fail to separate.
 """
 
+from collections.abc import Generator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.automata.machines import Automaton, Moore
-from rnn2fsa.budget import BudgetSpent, Meter
+from rnn2fsa.automata.machines import Automaton
+from rnn2fsa.automata.specification import ANY
 from rnn2fsa.errors import InputError
-from rnn2fsa.learning.protocols import Counterexamples, NoneFound, Outcome, OutOfBudget, Teacher
 from rnn2fsa.networks.protocol import Stepper
-from rnn2fsa.search.beams import beam_search, class_numbers
+from rnn2fsa.search.beams import beam
+from rnn2fsa.search.comparison import Comparison, WrongWords
+from rnn2fsa.search.equivalence import SearchTest
 
 _TELLING_DIMENSIONS = 10
 _MOST_VISITORS = 32  # kept for a cell
 _STEPS_AT_ONCE = 2048
+_FIRST_DEPTH = 48
 
 
-class Partition:
+class Abstraction:
     """Intervals at the root, and below each of their cells a tree of separators."""
 
     def __init__(self) -> None:
+        self.splits = 0
         self._dimensions, self._cuts = np.zeros(0, np.int64), np.zeros(0)
         self._separators: dict[int, tuple[Floats, int]] = {}  # its points, and its first child
 
@@ -48,6 +53,7 @@ class Partition:
         return cells
 
     def split(self, cell: int, state: Floats, others: Floats) -> None:
+        self.splits += 1
         if len(self._cuts):
             child = (1 << _TELLING_DIMENSIONS) + 2 * len(self._separators)
             self._separators[cell] = np.vstack([state, others]), child
@@ -64,87 +70,89 @@ class _Cell:
     vectors: list[Floats] = field(default_factory=list)
 
 
-class AbstractionRefinement:
+class _Conflict(NamedTuple):
+    """A word whose vector lies in a cell that stands for another state."""
+
+    number: int
+    cell: _Cell
+    word: list[int]
+    vector: Floats
+
+
+class AbstractionRefinement(SearchTest):
     """An equivalence test for a network that can be stepped. Finding nothing proves nothing."""
+
+    name = "refinement"
 
     def __init__(self) -> None:
         self._network: Stepper | None = None
-        self._partition = Partition()
+        self.abstraction = Abstraction()
 
-    def check(self, hypothesis: Automaton, teacher: Teacher, meter: Meter) -> Outcome:
-        if not isinstance(teacher, Stepper) or not isinstance(hypothesis, Moore):
+    def _search(self, comparison: Comparison, hypothesis: Automaton) -> WrongWords:
+        network = comparison.stepper
+        if network is None:
             raise InputError(
-                "Abstraction refinement needs a network whose hidden states can be stepped, and a "
-                "DFA or Moore machine. Choose another equivalence test."
+                "Abstraction refinement needs a network whose hidden states can be stepped. "
+                "Choose another equivalence test."
             )
-        if teacher is not self._network:
-            self._network, self._partition = teacher, Partition()
-        table = hypothesis.reordered(teacher.alphabet).minimised()
-        before, words = meter.queries, None
-        try:
-            if table.size == 1:  # One state meets no conflict. The paper is given two examples.
-                words = beam_search(teacher, table, meter, np.random.default_rng(0))
-            while words is None:
-                words = self._explore(teacher, table, meter)
-        except BudgetSpent:
-            return OutOfBudget()
-        if len(words):
-            return Counterexamples(tuple(words.decode(teacher.alphabet)))
-        return NoneFound(meter.queries - before)
+        if network is not self._network:
+            self._network, self.abstraction = network, Abstraction()
+        comparison.table = comparison.table.minimised()
+        if (
+            len(comparison.table.wanted) == 1
+        ):  # One state meets no conflict. The paper is given two examples.
+            return beam(comparison, _FIRST_DEPTH, np.random.default_rng(0))
+        return refinement(comparison, network, self.abstraction)
 
-    def _explore(self, network: Stepper, table: Moore, meter: Meter) -> WordBatch | None:
-        """Counterexamples, or none at the end of the abstraction; `None` after a split."""
-        width, cells = len(network.alphabet), dict[int, _Cell]()
-        waiting: list[_Cell] = []
-        labels = class_numbers(table, network)
-        vectors, states = network.initial_states(1), np.zeros(1, np.int64)
-        words: list[list[int]] = [[]]
-        while True:
-            meter.spend(len(words))
-            wrong = np.flatnonzero(network.read(vectors).argmax(axis=1) != labels[states])
-            if len(wrong):
-                return WordBatch.of([words[wrong[0]]])
-            numbers = self._partition.cells(vectors).tolist()
-            for number, state, word, vector in zip(
-                numbers, states.tolist(), words, vectors, strict=True
-            ):
-                if number not in cells:
-                    cells[number] = _Cell(state)
-                    waiting.append(cells[number])
-                cell = cells[number]
-                if cell.state != state:
-                    return self._resolve(network, table, meter, number, cell, word, vector)
-                if len(cell.words) < _MOST_VISITORS:
-                    cell.words.append(word)
-                    cell.vectors.append(vector)
-            if not waiting:
-                return WordBatch.of([])
-            count = max(_STEPS_AT_ONCE // width, 1)
-            parents, waiting = waiting[:count], waiting[count:]
-            vectors = np.repeat([cell.vectors[0] for cell in parents], width, axis=0)
-            vectors = network.step(vectors, np.tile(np.arange(width), len(parents)))
-            states = table.transitions[[cell.state for cell in parents]].ravel()
-            words = [[*cell.words[0], symbol] for cell in parents for symbol in range(width)]
 
-    def _resolve(
-        self,
-        network: Stepper,
-        table: Moore,
-        meter: Meter,
-        number: int,
-        cell: _Cell,
-        word: list[int],
-        vector: Floats,
-    ) -> WordBatch | None:
-        labels = class_numbers(table, network)
-        state = int(tables.walk(table.transitions, 0, WordBatch.of([word]))[0])
-        suffix = tables.separating_words(table.transitions, labels, cell.state, state)[0]
+def refinement(comparison: Comparison, network: Stepper, abstraction: Abstraction) -> WrongWords:
+    """Explore, and start again after each split. No two states of the table may be equivalent."""
+    while conflict := (yield from _explore(comparison, network, abstraction)):
+        table, (number, cell, word, vector) = comparison.table, conflict
+        state = int(table.ends(WordBatch.of([word]))[0])
+        suffix = tables.separating_words(table.transitions, table.wanted, cell.state, state)[0]
         trials = WordBatch.of([*prefix, *suffix] for prefix in [*cell.words, word])
-        meter.spend(len(trials))
-        wrong = trials.take(
-            network.classify(trials) != labels[tables.walk(table.transitions, 0, trials)]
-        )
+        if wrong := comparison.wrong(trials):
+            yield wrong.take(np.argmin(wrong.lengths, keepdims=True))
+            return
+        abstraction.split(number, vector, np.array(cell.vectors))
+
+
+def _explore(
+    comparison: Comparison, network: Stepper, abstraction: Abstraction
+) -> Generator[WordBatch, None, _Conflict | None]:
+    """Breadth first, until a word is wrong, a cell meets a second state, or no cell is new."""
+    table, width, cells = comparison.table, len(comparison.alphabet), dict[int, _Cell]()
+    waiting: list[_Cell] = []
+    vectors, states = network.initial_states(1), np.zeros(1, np.int64)
+    words: list[list[int]] = [[]]
+    while True:
+        comparison.meter.spend(len(words))
+        lengths = np.array([len(word) for word in words])
+        wrong = np.flatnonzero(comparison.misread(network.read(vectors), states, lengths))
+        yield WordBatch.of(words[index] for index in wrong[:1])
         if len(wrong):
-            return wrong.take(np.argmin(wrong.lengths, keepdims=True))
-        self._partition.split(number, vector, np.array(cell.vectors))
-        return None
+            return None
+        numbers = abstraction.cells(vectors).tolist()
+        for number, state, word, vector in zip(
+            numbers, states.tolist(), words, vectors, strict=True
+        ):
+            if not word and table.wanted[0] == ANY and not (table.transitions == 0).any():
+                number = -1  # a start of which nothing is asked has a cell to itself
+            if number not in cells:
+                cells[number] = _Cell(state)
+                waiting.append(cells[number])
+            cell = cells[number]
+            if cell.state != state:
+                return _Conflict(number, cell, word, vector)
+            if len(cell.words) < _MOST_VISITORS:
+                cell.words.append(word)
+                cell.vectors.append(vector)
+        if not waiting:
+            return None
+        count = max(_STEPS_AT_ONCE // width, 1)
+        parents, waiting = waiting[:count], waiting[count:]
+        vectors = np.repeat([cell.vectors[0] for cell in parents], width, axis=0)
+        vectors = network.step(vectors, np.tile(np.arange(width), len(parents)))
+        states = table.transitions[[cell.state for cell in parents]].ravel()
+        words = [[*cell.words[0], symbol] for cell in parents for symbol in range(width)]

@@ -1,7 +1,8 @@
 """Searches and the prover take turns until one of them settles the question."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -9,19 +10,17 @@ import numpy as np
 
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.budget import Meter
+from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.display import Displayed
 from rnn2fsa.languages.protocol import Grammar
-from rnn2fsa.networks.protocol import Stepper
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
-from rnn2fsa.verification import searches
+from rnn2fsa.search.short_words import Exhaustive
 from rnn2fsa.verification.checker.certificate import Certificate, fingerprint
 from rnn2fsa.verification.checker.check import CertificateError, checking
-from rnn2fsa.verification.exhaustive import Exhaustive
 from rnn2fsa.verification.faults import Fault, Findings
 from rnn2fsa.verification.prover.prove import Prover
 from rnn2fsa.verification.question import Question
-from rnn2fsa.verification.searches import Search
+from rnn2fsa.verification.searches import searches
 
 Verdict = Literal["proved", "differs", "undecided"]
 
@@ -65,18 +64,16 @@ class _Task:
 
 def decide(
     question: Question,
-    meter: Meter,
     *,
     seed: int = 0,
-    more: Sequence[Search] = (),
     known: WordBatch | None = None,
     thorough: bool = True,
 ) -> Verification:
-    """`more` are other searches, and `known` are words seen to be wrong.
+    """`known` are words to try first.
 
     Unless `thorough`, the first faults that turn up are enough.
     """
-    rng = np.random.default_rng(seed)
+    rng, meter = np.random.default_rng(seed), question.meter
     findings, exhaustive = Findings(question, rng), Exhaustive(question)
     proofs = _Proofs(question, exhaustive, meter)
     reserve = min((meter.budget.seconds or np.inf) / 20, _SECONDS_TO_CONFIRM)
@@ -84,12 +81,13 @@ def decide(
     def longest() -> int:
         return findings.replayable_length(meter.seconds_left / 3)
 
-    tasks = [_Task(exhaustive.run(), 1 if question.max_length is None else 6)]
-    tasks += [_Task(search) for search in _searches(question, proofs.provers, longest, rng)]
-    tasks += [_Task(search, spent=_EVEN_SECONDS / 10) for search in more]
+    tasks = [_Task(exhaustive.run(), 1 if question.longest is None else 6)]
+    suspects = (lambda: proofs.provers[0].suspects) if proofs.provers else None
+    tasks += [_Task(search) for search in searches(question, longest, suspects, rng)]
     tasks += [_Task(work, proves=True) for work in proofs.attempts()]
     if known:
-        findings.add(known)
+        with suppress(BudgetSpent):
+            findings.add(question.wrong(known))
     differs = bool(findings) and findings.confirm(min(_SECONDS_TO_CONFIRM, meter.seconds_left))
     while tasks and not (differs or proofs.certificate) and meter.seconds_left > reserve:
         if meter.exhausted or (exhaustive.finished and not any(task.proves for task in tasks)):
@@ -97,7 +95,7 @@ def decide(
         _take_turn(tasks, findings, _PROVER_SHARE if meter.seconds > _EVEN_SECONDS else 2)
         if findings:
             end = meter.seconds + min(_SECONDS_FOR_MORE_FAULTS, meter.seconds_left / 4) * thorough
-            searching = [task for task in tasks if not task.proves and task.work not in more]
+            searching = [task for task in tasks if not task.proves]
             while searching and meter.seconds < end:
                 _take_turn(searching, findings, 0)
             differs = findings.confirm(min(_SECONDS_TO_CONFIRM, meter.seconds_left))
@@ -120,30 +118,13 @@ def decide(
     )
 
 
-def _searches(
-    question: Question, provers: list[Prover], longest: Callable[[], int], rng: np.random.Generator
-) -> Iterator[Search]:
-    if question.max_length == 0:
-        return
-    if question.claim is None:
-        yield searches.samples(question, rng)
-        return
-    yield searches.state_cover(question)
-    yield searches.walks(question, rng)
-    yield searches.pumps(question, longest, rng)
-    if isinstance(question.model, Stepper):
-        yield searches.beams(question, question.model, rng)
-    if provers:
-        yield searches.aimed(question, lambda: provers[0].suspects, rng)
-
-
 def _take_turn(tasks: list[_Task], findings: Findings, prover_share: float) -> None:
     task = min(tasks, key=lambda task: task.spent)
     began = time.perf_counter()
     try:
         if found := next(task.work):
             findings.add(found)
-    except StopIteration:
+    except (StopIteration, BudgetSpent):
         tasks.remove(task)
     # An idle turn is charged too, so that a task which waits does not spin.
     seconds = max(time.perf_counter() - began, 1e-4)

@@ -10,13 +10,13 @@ from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
+from rnn2fsa.budget import Budget, Meter
+from rnn2fsa.search.shrinking import shrunk
 from rnn2fsa.verification.question import Question
 
 MAX_FAULTS = 6
 
 _KEPT = 64
-_FRUITLESS_ROUNDS = 4
-_ALL_CUTS_UP_TO = 24
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class Findings:
         wanted = question.wanted(words)
         shorter = words.spans(words.offsets[:-1], np.maximum(words.lengths - 1, 0))
         # With no automaton, words of different lengths count as different kinds.
-        marks = question.ends(shorter) if question.claim else words.lengths
-        kinds = np.column_stack([wanted, question.ends(words), marks])
+        marks = question.table.ends(shorter) if question.claim else words.lengths
+        kinds = np.column_stack([wanted, question.table.ends(words), marks])
         order = np.argsort(words.lengths, kind="stable")
         for index in order[np.sort(np.unique(kinds[order], axis=0, return_index=True)[1])][:_KEPT]:
             kind = int(kinds[index, 0]), int(kinds[index, 1]), int(kinds[index, 2])
@@ -79,15 +79,18 @@ class Findings:
             if self._confirmed and (left <= 0 or len(word) > self.replayable_length(left)):
                 continue
             share = left / (2 if not self._confirmed else len(chosen) - done + 1)
+            allowance = Meter(Budget(seconds=max(share, 1e-9)))
             # A word that shrank to the very threshold may be right in other arithmetic.
-            if not self._replay(self._shrunk(word, time.perf_counter() + share)):
+            if not self._replay(shrunk(self.question, word, self.rng, allowance)):
                 self._replay(word)
         return bool(self._confirmed)
 
     def faults(self, agrees_up_to: int) -> tuple[Fault, ...]:
         words = WordBatch.of(self._confirmed)
         kinds = zip(
-            self.question.wanted(words).tolist(), self.question.ends(words).tolist(), strict=True
+            self.question.wanted(words).tolist(),
+            self.question.table.ends(words).tolist(),
+            strict=True,
         )
         varied = _varied({(*kind, index): words[index] for index, kind in enumerate(kinds)})
         found = [
@@ -106,44 +109,6 @@ class Findings:
             else:
                 self.unconfirmed += 1
         return key in self._confirmed
-
-    def _shrunk(self, word: Ints, end: float) -> Ints:
-        """Cut out stretches and symbols while the word stays wrong, and stays in its class."""
-        question, fruitless = self.question, 0
-        wanted = question.wanted(WordBatch.of([word]))[0]
-        while len(word) and fruitless < _FRUITLESS_ROUNDS and time.perf_counter() < end:
-            whole = WordBatch.of_rows(word[None])
-            firsts, lasts = self._cuts(whole)
-            cut = whole.spans(0 * firsts, firsts).followed_by(whole.spans(lasts, len(word) - lasts))
-            # A pumped cycle may hold a symbol that plays no part.
-            dropped = self.rng.permutation(np.unique(word))[:2]
-            thinned = WordBatch.of(word[word != symbol] for symbol in dropped)
-            wrong = question.wrong(WordBatch.join([cut, thinned]))
-            wrong = wrong.take(question.wanted(wrong) == wanted)
-            if len(wrong):
-                word, fruitless = wrong[int(wrong.lengths.argmin())], 0
-            else:
-                fruitless += 1 if len(word) > _ALL_CUTS_UP_TO else _FRUITLESS_ROUNDS
-        return word
-
-    def _cuts(self, whole: WordBatch) -> tuple[Ints, Ints]:
-        """Where stretches begin and end. Most are cycles of the automaton."""
-        length, rng = len(whole.symbols), self.rng
-        if length <= _ALL_CUTS_UP_TO:
-            firsts, lasts = np.triu_indices(length + 1, 1)
-            return firsts, lasts
-        count = int(np.clip(self.question.symbols_at_once // length, 4, 256))
-        sizes = np.exp(rng.uniform(0, np.log(length), count)).astype(np.int64)
-        sizes[::4] = rng.integers(1, length, len(sizes[::4]))
-        firsts = rng.integers(length - sizes + 1)
-        # A rare symbol amid a pumped cycle is seldom needed.
-        rarity = np.bincount(whole.symbols)[whole.symbols] ** -2.0
-        sizes[1::4], firsts[1::4] = 1, rng.choice(length, len(sizes[1::4]), p=rarity / rarity.sum())
-        lasts, path = firsts + sizes, np.append(0, self.question.path(whole))
-        for index in range(count - count // 4):
-            returns = np.flatnonzero(path[lasts[index] : lasts[index] + 200] == path[firsts[index]])
-            lasts[index] += returns[0] if len(returns) else 0
-        return firsts, lasts
 
 
 def _varied(words: dict[tuple[int, int, int], Ints]) -> list[Ints]:

@@ -7,14 +7,15 @@ from rnn2fsa.automata.machines import Automaton, Output, plain_output
 from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.display import Displayed
 from rnn2fsa.errors import InputError
-from rnn2fsa.learning.equivalence.basic import Exact, InTurn, ShortWords, automaton_of
-from rnn2fsa.learning.equivalence.conformance import RandomWpMethod
-from rnn2fsa.learning.equivalence.guided import GuidedSampling
 from rnn2fsa.learning.kearns_vazirani import KearnsVazirani
 from rnn2fsa.learning.protocols import EquivalenceTest, Learner, Outcome, Teacher
 from rnn2fsa.learning.rounds import Round, rounds
 from rnn2fsa.learning.symbol_groups import Grouped
 from rnn2fsa.learning.teachers import FunctionTeacher, checked_answers
+from rnn2fsa.search.conformance import RandomWpMethod
+from rnn2fsa.search.equivalence import Exact, InTurn, automaton_of
+from rnn2fsa.search.short_words import ShortWords
+from rnn2fsa.search.walks import GuidedSampling
 
 DEFAULT_BUDGET = Budget(seconds=60)
 _MOST_UNGROUPED_SYMBOLS = 256

@@ -98,7 +98,12 @@ def repair(
         network: RecurrentNetwork, limit: float, known: WordBatch | None = None
     ) -> Verification:
         share = Meter(Budget(seconds=max(limit, 0.1)))
-        return decide(ask(network), share, seed=seed, known=known, thorough=False)
+        return decide(
+            Question(network, grammar, share, ignore_empty=ignore_empty),
+            seed=seed,
+            known=known,
+            thorough=False,
+        )
 
     def assessed(errors: list[Errors], verification: Verification) -> Assessment:
         short, long = (error.rate for error in errors)

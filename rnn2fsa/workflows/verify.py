@@ -1,32 +1,27 @@
 """Find the words that break a network, or prove that there are none."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.automata.machines import DFA, Moore
 from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike
 from rnn2fsa.languages.grammar import GrammarLike, load_grammar
-from rnn2fsa.learning.protocols import Counterexamples
 from rnn2fsa.loading.opening import OpenedModel, Source, open_model
 from rnn2fsa.loading.options import ModelOptions
-from rnn2fsa.networks.protocol import Model, Stepper
+from rnn2fsa.networks.protocol import Model
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.verification.checker.certificate import Certificate, load_certificate
 from rnn2fsa.verification.checker.check import CertificateError, checking
-from rnn2fsa.verification.checker.claim import ANY, Claim
+from rnn2fsa.verification.checker.claim import Claim
 from rnn2fsa.verification.decide import COVERED, Verification, decide
 from rnn2fsa.verification.question import Question
 
 DEFAULT_BUDGET = Budget(seconds=60)
 
-_SECONDS_TO_REFINE = 1.0
 _FORWARD = "on every word, its forward does what its weights say; that was seen on test words only"
 
 
@@ -64,9 +59,9 @@ def verify(
     valid = None if within is None else load_grammar(within, alphabet=network.alphabet)
     meter = Meter(budget)
     question = Question(
-        network, grammar, within=valid, ignore_empty=ignore_empty, max_length=max_length
+        network, grammar, meter, within=valid, ignore_empty=ignore_empty, max_length=max_length
     )
-    result = decide(question, meter, seed=seed, more=[_by_refinement(question, meter)])
+    result = decide(question, seed=seed)
     return replace(result, assumptions=opened.assumptions)
 
 
@@ -109,20 +104,3 @@ def steppable(model: Model, what: str) -> RecurrentNetwork:
             "`rnn2fsa verify` can still search it for faults."
         )
     return model
-
-
-def _by_refinement(question: Question, meter: Meter) -> Iterator[WordBatch]:
-    """One equivalence query by abstraction refinement, where there is time for it."""
-    model, table = question.model, question.table
-    whole = question.claim and question.max_length is None and ANY not in table.wanted[1:]
-    if not (whole and isinstance(model, Stepper)) or meter.seconds_left < 5 * _SECONDS_TO_REFINE:
-        return
-    from rnn2fsa.search.refinement import AbstractionRefinement
-
-    outputs = [model.run(()) if code == ANY else model.classes[code] for code in table.wanted]
-    kind = DFA if all(isinstance(name, bool) for name in model.classes) else Moore
-    hypothesis = kind(model.alphabet, table.transitions, outputs)
-    share = Meter(Budget(seconds=_SECONDS_TO_REFINE))
-    outcome = AbstractionRefinement().check(hypothesis, model, share)
-    if isinstance(outcome, Counterexamples):
-        yield question.wrong(WordBatch.encode(model.alphabet, outcome.words))

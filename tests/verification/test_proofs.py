@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from rnn2fsa.automata.machines import DFA, Mealy, Moore
 from rnn2fsa.budget import Budget, Meter
-from rnn2fsa.learning.equivalence.basic import ShortWords
+from rnn2fsa.search.short_words import ShortWords
 from rnn2fsa.verification.checker.claim import Claim
 from rnn2fsa.verification.checker.set_network import CELL_LIMIT
 from rnn2fsa.verification.prover.prove import Prover, prove

@@ -1,3 +1,4 @@
+import itertools
 import json
 import re
 
@@ -10,9 +11,8 @@ from rnn2fsa.budget import Budget
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.grammar import load_grammar
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
-from rnn2fsa.verification import exhaustive, searches
-from rnn2fsa.verification.exhaustive import Exhaustive
 from rnn2fsa.verification.question import Question
+from rnn2fsa.verification.searches import aimed
 from rnn2fsa.workflows.verify import check, verify
 from tests.verification.handmade import (
     EVEN_ONES,
@@ -68,30 +68,11 @@ def test_a_fault_beyond_the_search_leaves_the_question_open():
     assert result.reason
 
 
-@pytest.mark.parametrize("name", ["walks", "pumps", "beams", "aimed"])
-def test_each_search_finds_a_fault_that_needs_forty_ones(name):
-    network, rng = time_bomb("relu", 40), np.random.default_rng(0)
-    question = Question(network, load_grammar(EVERYTHING))
-    extra = {
-        "pumps": [lambda: 1000],
-        "beams": [network],
-        "aimed": [lambda: (EVERYTHING.transitions, [0])],
-    }
-    search = getattr(searches, name)(question, *extra.get(name, []), rng)
-    words = next(found for _, found in zip(range(500), search, strict=False) if len(found))
+def test_words_aimed_at_a_failed_region_find_a_fault_that_needs_forty_ones():
+    question = Question(time_bomb("relu", 40), load_grammar(EVERYTHING))
+    search = aimed(question, lambda: (EVERYTHING.transitions, [0]), np.random.default_rng(0))
+    words = next(filter(len, itertools.islice(search, 500)))
     assert all(word.sum() >= 40 for word in words)
-
-
-@pytest.mark.parametrize("kept", [50, 1 << 20])
-@pytest.mark.parametrize(
-    "model", [time_bomb("relu", 9), BlackBox("01", lambda text: text.count("1") < 9)]
-)
-def test_the_exhaustive_search_misses_no_word(model, kept, monkeypatch):
-    monkeypatch.setattr(exhaustive, "_NUMBERS_KEPT", kept)
-    question = Question(model, load_grammar(EVERYTHING))
-    search = Exhaustive(question)
-    assert [word.tolist() for found in search.run() for word in found] == [[1] * 9]
-    assert (search.agrees_up_to, question.tested) == (8, 2**10 - 1)
 
 
 @pytest.mark.parametrize(("after", "length"), [(12, 11), (100, 60)])

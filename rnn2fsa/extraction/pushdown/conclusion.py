@@ -19,13 +19,12 @@ from rnn2fsa.extraction.pushdown.finding import Stack
 from rnn2fsa.extraction.pushdown.pool import DOUBTFULLY_ACCEPTED, by_length
 from rnn2fsa.extraction.result import Evidence, Extraction, Fault, Rung, StackRung
 from rnn2fsa.extraction.samples import Draw, Sample
-from rnn2fsa.extraction.short_answers import ShortAnswers
 from rnn2fsa.extraction.sources import AroundLanguage, AroundWords
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.languages.regular import RegularGrammar
-from rnn2fsa.learning.equivalence.basic import numbered_words
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
+from rnn2fsa.search.short_words import ShortAnswers, numbered_words
 
 _FAULTS_SHOWN = 5
 _MEASURED_WORDS, _LONGEST = 4000, 200

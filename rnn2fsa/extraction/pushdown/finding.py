@@ -16,11 +16,10 @@ from rnn2fsa.extraction.pushdown.levels import measured
 from rnn2fsa.extraction.pushdown.nesting import FOLLOWED_SHARE, LEVELS_NEEDED, Level, Nesting
 from rnn2fsa.extraction.pushdown.pool import ACCEPTED, REJECTED, Pool, by_length
 from rnn2fsa.extraction.pushdown.search import Search, explore
-from rnn2fsa.extraction.short_answers import ShortAnswers
 from rnn2fsa.languages.pushdown import PushdownGrammar
-from rnn2fsa.learning.equivalence.basic import numbered_words
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import Model
+from rnn2fsa.search.short_words import ShortAnswers, numbered_words
 
 _SHORT_WORDS, _MEMBERS_OF_A_LENGTH = 1 << 15, 1000
 _LEARNING_DEPTHS = (2, 3)

@@ -9,9 +9,9 @@ from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.budget import Meter
-from rnn2fsa.learning.equivalence.basic import all_words, exhaustive_length
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import Model
+from rnn2fsa.search.short_words import all_words, exhaustive_length
 
 # An answer is doubtful where its margin is small beside those of the shortest members.
 REJECTED, DOUBTFULLY_REJECTED, DOUBTFULLY_ACCEPTED, ACCEPTED = range(4)

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 
 from rnn2fsa.arrays import Floats, Ints
+from rnn2fsa.automata.specification import ANY, Specification
 from rnn2fsa.errors import Rnn2fsaError
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.recurrent.torch_cells import TorchCells
 from rnn2fsa.verification.checker.certificate import NOWHERE, Certificate, Invariant, fingerprint
-from rnn2fsa.verification.checker.claim import ANY, Table
 from rnn2fsa.verification.checker.enclosure import Enclosure
 from rnn2fsa.verification.checker.regions import Regions, covering, parts_of
 from rnn2fsa.verification.checker.set_network import LEAST_LEAD, SetNetwork, obstacle
@@ -46,7 +46,9 @@ def checking(network: RecurrentNetwork, certificate: Certificate) -> Iterator[No
     )
 
 
-def _check_invariant(network: SetNetwork, table: Table, invariant: Invariant) -> Iterator[None]:
+def _check_invariant(
+    network: SetNetwork, table: Specification, invariant: Invariant
+) -> Iterator[None]:
     regions, targets = invariant.regions, invariant.targets
     _check_shapes(invariant, network.weights.width, table.transitions.shape[1])
     states = _states_of_regions(table, targets)
@@ -82,7 +84,7 @@ def _check_shapes(invariant: Invariant, width: int, symbols: int) -> None:
     )
 
 
-def _states_of_regions(table: Table, targets: Ints) -> Ints:
+def _states_of_regions(table: Specification, targets: Ints) -> Ints:
     """Each region must stand for one state of the claim, however it is reached."""
     states, waiting = {0: 0}, [0]
     for region in waiting:
@@ -127,7 +129,9 @@ def _holds(regions: Regions, which: Ints, sets: Enclosure, shares: Floats) -> bo
         return False
 
 
-def _run_every_word(network: RecurrentNetwork, table: Table, longest: int | None) -> Iterator[None]:
+def _run_every_word(
+    network: RecurrentNetwork, table: Specification, longest: int | None
+) -> Iterator[None]:
     """Depth first, in torch's own operations."""
     cells, rows = TorchCells(network.weights), np.array(network.weights.symbol_rows)
     at_once = max((1 << 17) // (network.weights.width * len(rows)), 1)

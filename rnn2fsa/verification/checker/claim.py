@@ -2,17 +2,13 @@
 
 import textwrap
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from rnn2fsa.arrays import Bools, Ints
-from rnn2fsa.automata.graphs import dead_states
 from rnn2fsa.automata.machines import DFA, Automaton, Mealy, Moore, Output
+from rnn2fsa.automata.specification import ANY, Specification
 from rnn2fsa.errors import InputError
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
-
-ANY = -1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +23,7 @@ class Claim:
     def __post_init__(self) -> None:
         check_max_length(self.max_length)
 
-    def table(self, model: Model, *, count_length: bool = True) -> "Table":
+    def table(self, model: Model, *, count_length: bool = True) -> Specification:
         """With `count_length` off, the table is that of the claim for every length."""
         automaton = self.automaton.reordered(model.alphabet)
         within = self.within and self.within.reordered(model.alphabet)
@@ -57,22 +53,7 @@ class Claim:
         first = None if is_mealy else automaton.outputs[automaton.initial]
         start: State = automaton.initial, within.initial if within else 0, 0, first
         product = Moore.explore(model.alphabet, start, step, wanted)
-        return Table(product.transitions, np.array(product.outputs))
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """State 0 is initial. `wanted[state]` is the position of the class to give there, or `ANY`."""
-
-    transitions: Ints
-    wanted: Ints
-
-    @cached_property
-    def live(self) -> Bools:
-        """State 0, and those from which some word still has a wanted class."""
-        symbols = map(str, range(self.transitions.shape[1]))
-        dead = dead_states(DFA(symbols, self.transitions, self.wanted != ANY))
-        return ~np.isin(np.arange(len(self.wanted)), list(dead))
+        return Specification(product.transitions, np.array(product.outputs))
 
 
 def check_max_length(length: int | None) -> None:

@@ -9,11 +9,12 @@ import numpy as np
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.machines import Automaton
+from rnn2fsa.automata.specification import Specification
 from rnn2fsa.budget import Meter
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.verification.checker.certificate import Certificate, Invariant, fingerprint
 from rnn2fsa.verification.checker.check import CertificateError, checking
-from rnn2fsa.verification.checker.claim import Claim, Table
+from rnn2fsa.verification.checker.claim import Claim
 from rnn2fsa.verification.checker.set_network import SetNetwork, obstacle
 from rnn2fsa.verification.prover.growth import Growth
 from rnn2fsa.verification.prover.partition import Partition
@@ -80,7 +81,7 @@ class Prover:
                 self.certificate = certificate
                 return
 
-    def _invariants(self, table: Table) -> Iterator[Invariant | None]:
+    def _invariants(self, table: Specification) -> Iterator[Invariant | None]:
         width, symbols = self.network.weights.width, len(self.network.alphabet)
         sets, rng = SetNetwork(self.network.weights), np.random.default_rng(0)
         most = min(MAX_FLOATS // (width * (width + 2 * symbols)), MAX_REGIONS)

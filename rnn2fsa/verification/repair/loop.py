@@ -10,14 +10,13 @@ from torch import Tensor
 from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import draw_words, edit_words
+from rnn2fsa.automata.specification import ANY
 from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.training.trainer import FUSED_ADAM, Schedule, fit
-from rnn2fsa.verification.checker.claim import ANY
 from rnn2fsa.verification.decide import Verification, decide
 from rnn2fsa.verification.question import Question
-from rnn2fsa.verification.repair.tuning import Tunable, Tuning
-from rnn2fsa.verification.searches import skewed_odds
+from rnn2fsa.verification.repair.tuning import Tunable, Tuning, skewed_odds
 
 SHORT, LONG = range(51), range(100, 401)
 
@@ -61,7 +60,7 @@ def words_around(
         odds = (
             skewed_odds(table.transitions, rng)
             if len(parts) >= 4 * len(classes)
-            else np.ones(question.symbols)
+            else np.ones(len(question.alphabet))
         )
         sizes = rng.choice(lengths, count // (8 * len(classes)) + 1)
         words = draw_words(table.transitions, table.wanted == wanted, 0, sizes, rng, odds)
@@ -148,12 +147,12 @@ class Mending:
         error, verification = errors_on(question, network, words).rate, None
         seconds = min(_SECONDS_TO_VERIFY * (1 + self._clean), self.meter.seconds_left)
         if not error and seconds > 0:
-            asked = Question(network, question.against, ignore_empty=question.ignore_empty)
+            share = Meter(Budget(seconds=seconds))
+            asked = Question(network, question.against, share, ignore_empty=question.ignore_empty)
             verification = decide(
                 asked,
-                Meter(Budget(seconds=seconds)),
                 seed=self.seed + len(self.rounds),
-                known=asked.wrong(self.counterexamples),
+                known=self.counterexamples,
                 thorough=False,
             )
         self.rounds.append(Round(self._steps, error, verification))
@@ -182,7 +181,7 @@ class Mending:
             words,
             wrong,
             *[found] * copies,
-            WordBatch.of_rows(np.arange(self.question.symbols)[:, None]),
+            WordBatch.of_rows(np.arange(len(self.question.alphabet))[:, None]),
         ]
         self._tuning.refill(network, WordBatch.join(everything), self._rng)
 

@@ -17,15 +17,14 @@ from torch.nn.functional import cross_entropy, huber_loss
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.automata.tables import breadth_first
+from rnn2fsa.automata.specification import ANY
+from rnn2fsa.automata.tables import breadth_first, number_rows
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.recurrent.torch_cells import TorchCells
 from rnn2fsa.networks.recurrent.weights import Dense, Layer, Weights
-from rnn2fsa.verification.checker.claim import ANY
 from rnn2fsa.verification.prover.partition import SATURATION
 from rnn2fsa.verification.question import Question
 from rnn2fsa.verification.repair.contraction import expansion_loss
-from rnn2fsa.verification.searches import skewed_odds
 
 Part = TypeVar("Part", Weights, Layer, Dense)
 
@@ -79,7 +78,7 @@ class Tuning:
 
     def refill(self, network: RecurrentNetwork, words: WordBatch, rng: np.random.Generator) -> None:
         """Start batches from where these words lead, with as many for each automaton state."""
-        paths = self.question.path(words)
+        paths = self.table.path(words)
         odds = 1 / np.bincount(paths)[paths]
         places = np.sort(rng.choice(len(paths), _POOL, p=odds / odds.sum()))
         # Each word is run from one chosen place to the next, so that memory stays small.
@@ -174,6 +173,13 @@ class Tuning:
 
     def _tensor(self, array: Floats | Ints) -> Tensor:
         return torch.as_tensor(array, device=self.module.device)
+
+
+def skewed_odds(transitions: Ints, rng: np.random.Generator) -> Floats:
+    """Random odds for the symbols, under which 26 letters that act alike count as one."""
+    classes = number_rows(transitions.T)
+    skew = rng.choice([0, 1, 2]) * rng.standard_normal((2, len(classes)))
+    return np.asarray(np.exp(skew[0, classes] + skew[1] / 2) / np.bincount(classes)[classes])
 
 
 def _spread_out(hidden: Floats) -> Floats:

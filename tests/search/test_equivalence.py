@@ -7,17 +7,18 @@ from hypothesis import strategies as st
 from rnn2fsa.automata.machines import DFA, KINDS
 from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.languages.strategies import automata
-from rnn2fsa.learning.equivalence.basic import InTurn, ShortWords
-from rnn2fsa.learning.equivalence.conformance import (
+from rnn2fsa.learning.protocols import Counterexamples, NoneFound, OutOfBudget
+from rnn2fsa.learning.teachers import FunctionTeacher
+from rnn2fsa.search.conformance import (
     RandomWMethod,
     RandomWpMethod,
     WMethod,
     WpMethod,
 )
-from rnn2fsa.learning.equivalence.guided import GuidedSampling
-from rnn2fsa.learning.equivalence.pac import PacSampling
-from rnn2fsa.learning.protocols import Counterexamples, NoneFound, OutOfBudget
-from rnn2fsa.learning.teachers import FunctionTeacher
+from rnn2fsa.search.equivalence import InTurn, Limited, Tally
+from rnn2fsa.search.pac import PacSampling
+from rnn2fsa.search.short_words import ShortWords
+from rnn2fsa.search.walks import GuidedSampling
 
 TESTS = [ShortWords, WMethod, WpMethod, RandomWMethod, RandomWpMethod, PacSampling, GuidedSampling]
 EVEN = DFA("ab", [[1, 0], [0, 1]], [True, False])
@@ -85,3 +86,26 @@ def test_guided_sampling_finds_a_long_run_that_uniform_words_miss():
     uniform = InTurn(ShortWords(), PacSampling(epsilon=0.01, max_length=128))
     assert isinstance(uniform.check(EVEN, teacher, Meter()), NoneFound)
     assert isinstance(GuidedSampling().check(EVEN, teacher, Meter()), Counterexamples)
+
+
+def test_in_turn_counts_rounds_and_counterexamples_by_name():
+    class Mine:
+        def check(self, hypothesis, teacher, meter):
+            return NoneFound(0)
+
+    teacher = FunctionTeacher(lambda word: EVEN.accepts(word) and len(word) < 20, "ab")
+    tests = InTurn(InTurn(ShortWords(), Mine()), Limited(WMethod(), max_states=1), PacSampling())
+    assert len(tests.check(EVEN, teacher, Meter()).words) == 2
+    assert tests.check(~EVEN, teacher, Meter()).words == ((),)
+    assert tests.found_by == {
+        "short": Tally(2, 1),
+        "Mine": Tally(1, 0),
+        "w": Tally(0, 0),
+        "pac": Tally(1, 2),
+    }
+
+
+def test_a_limited_test_leaves_budget_for_the_next():
+    meter = Meter(Budget(queries=20_000))
+    tests = InTurn(Limited(RandomWMethod(words=10**9), share=0.5), ShortWords())
+    assert "12 symbols" in tests.check(EVEN, EVEN, meter).guarantee

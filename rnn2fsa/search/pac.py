@@ -8,7 +8,7 @@ import numpy as np
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.errors import InputError
-from rnn2fsa.learning.equivalence.basic import BATCH, WordTest
+from rnn2fsa.search.equivalence import BATCH, WordTest
 
 
 class PacSampling(WordTest):
@@ -17,6 +17,8 @@ class PacSampling(WordTest):
     A word has a uniform length from 0 to `max_length`, and uniform symbols. Over all the checks,
     the chance is at most `delta` that one passes a hypothesis with an error above `epsilon`.
     """
+
+    name = "pac"
 
     def __init__(
         self, *, epsilon: float = 0.001, delta: float = 0.01, max_length: int = 32, seed: int = 0

@@ -11,7 +11,8 @@ from rnn2fsa.automata import tables
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.errors import InputError
-from rnn2fsa.learning.equivalence.basic import BATCH, WordTest, numbered_words
+from rnn2fsa.search.equivalence import BATCH, WordTest
+from rnn2fsa.search.short_words import numbered_words
 
 
 class _Suite:
@@ -45,6 +46,8 @@ class _Suite:
 class WMethod(WordTest):
     """Finds a counterexample whenever the teacher has at most `extra_states` more states."""
 
+    name = "w"
+
     def __init__(self, *, extra_states: int = 1) -> None:
         if extra_states < 0:
             raise InputError(f"extra_states is {extra_states}. Give 0 or more.")
@@ -77,12 +80,16 @@ class WMethod(WordTest):
 class WpMethod(WMethod):
     """The W-method's guarantee in fewer words: the last step checks only the state expected."""
 
+    name = "wp"
+
     def _needs_every_suffix(self, length: int) -> bool:
         return length <= self._extra_states
 
 
 class RandomWMethod(WordTest):
     """Draws test words whose free steps have a geometric length. It guarantees nothing."""
+
+    name = "random-w"
 
     _share_identifying = 0.0
 
@@ -107,5 +114,7 @@ class RandomWMethod(WordTest):
 
 class RandomWpMethod(RandomWMethod):
     """Like `RandomWMethod`, but half the words check only the state expected."""
+
+    name = "random-wp"
 
     _share_identifying = 0.5

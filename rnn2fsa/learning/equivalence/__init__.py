@@ -1,1 +1,0 @@
-"""Answers to equivalence queries that need nothing but a teacher."""

@@ -1,0 +1,155 @@
+"""The exact test, the ways to combine tests, and what the other tests are built from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.machines import Automaton
+from rnn2fsa.budget import BudgetSpent, Meter
+from rnn2fsa.errors import InputError
+from rnn2fsa.languages.protocol import Grammar
+from rnn2fsa.learning.protocols import (
+    Counterexamples,
+    EquivalenceTest,
+    NoneFound,
+    Outcome,
+    OutOfBudget,
+    Proved,
+    Teacher,
+)
+from rnn2fsa.learning.queries import Queries
+from rnn2fsa.search.comparison import Comparison, WrongWords
+
+BATCH = 4096
+
+_WORDS_A_STATE, _TAIL = 4, 8
+
+
+class Exact:
+    """Compares with the teacher's own automaton, so that agreement is proved."""
+
+    name = "exact"
+
+    def check(self, hypothesis: Automaton, teacher: Teacher, meter: Meter) -> Outcome:
+        target = automaton_of(teacher)
+        if target is None:
+            raise InputError("This teacher is no automaton, so Exact cannot test it. Use another.")
+        if not (words := hypothesis.separating_words(target, hypothesis.size)):
+            return Proved(target)
+        # The shortest words share a few faults, while random ones show many in one round.
+        shape = (_WORDS_A_STATE * hypothesis.size, min(len(words[0]), _TAIL) + _TAIL)
+        rng = np.random.default_rng(hypothesis.size)
+        drawn = WordBatch.of_rows(rng.integers(len(target.alphabet), size=shape))
+        wrong = drawn.take(Queries(target).disagrees(hypothesis, drawn))
+        more = wrong.take(slice(hypothesis.size - len(words))).decode(target.alphabet)
+        return Counterexamples(tuple(dict.fromkeys([*words, *more])))
+
+
+@dataclass
+class Tally:
+    rounds: int = 0
+    counterexamples: int = 0
+
+
+class InTurn:
+    """Runs tests in order, until one has more to say than that it found nothing.
+
+    `found_by` maps each test's name to how often it ran, and how many counterexamples it gave.
+    """
+
+    def __init__(self, *tests: EquivalenceTest) -> None:
+        self.tests: list[EquivalenceTest] = []
+        for test in tests:
+            self.tests += test.tests if isinstance(test, InTurn) else [test]
+        self.found_by = {name_of(test): Tally() for test in self.tests}
+
+    def check(self, hypothesis: Automaton, teacher: Teacher, meter: Meter) -> Outcome:
+        tested, guarantees = 0, []
+        for test in self.tests:
+            if isinstance(test, Limited) and hypothesis.size > test.max_states:
+                continue
+            tally = self.found_by[name_of(test)]
+            tally.rounds += 1
+            outcome = test.check(hypothesis, teacher, meter)
+            if isinstance(outcome, Counterexamples):
+                tally.counterexamples += len(outcome.words)
+            if not isinstance(outcome, NoneFound):
+                return outcome
+            tested += outcome.tested
+            guarantees.append(outcome.guarantee)
+        return NoneFound(tested, "; ".join(filter(None, guarantees)))
+
+
+class Limited:
+    """Gives a test a share of the budget that is left. Having spent it, the test has found none.
+
+    `InTurn` skips it for a hypothesis of over `max_states`.
+    """
+
+    def __init__(
+        self, test: EquivalenceTest, *, share: float = 1, max_states: float = np.inf
+    ) -> None:
+        self.name, self.max_states = name_of(test), max_states
+        self._test, self._share = test, share
+
+    def check(self, hypothesis: Automaton, teacher: Teacher, meter: Meter) -> Outcome:
+        part = meter.part(self._share)
+        outcome = self._test.check(hypothesis, teacher, part)
+        if isinstance(outcome, OutOfBudget) and self._share < 1 and not meter.exhausted:
+            return NoneFound(part.queries)
+        return outcome
+
+
+class SearchTest(ABC):
+    """Runs a search until it yields wrong words, or ends."""
+
+    name: str
+    max_length: int | None = None
+
+    def check(self, hypothesis: Automaton, teacher: Teacher, meter: Meter) -> Outcome:
+        comparison = Comparison.of(hypothesis, teacher, meter, longest=self.max_length)
+        hypothesis = hypothesis.reordered(comparison.alphabet)
+        try:
+            wrong = next(filter(len, self._search(comparison, hypothesis)), None)
+        except BudgetSpent:
+            return OutOfBudget()
+        if wrong is None:
+            return NoneFound(comparison.tested, self._guarantee(hypothesis))
+        shortest = wrong.take(np.argsort(wrong.lengths, kind="stable")[: hypothesis.size])
+        return Counterexamples(tuple(dict.fromkeys(shortest.decode(comparison.alphabet))))
+
+    @abstractmethod
+    def _search(self, comparison: Comparison, hypothesis: Automaton) -> WrongWords: ...
+
+    def _guarantee(self, hypothesis: Automaton) -> str:
+        return ""
+
+
+class WordTest(SearchTest):
+    """Tries batches of words that do not depend on the teacher's answers."""
+
+    def _search(self, comparison: Comparison, hypothesis: Automaton) -> WrongWords:
+        return map(comparison.wrong, self._batches(hypothesis))
+
+    @abstractmethod
+    def _batches(self, hypothesis: Automaton) -> Iterator[WordBatch]: ...
+
+
+@runtime_checkable
+class _Named(Protocol):
+    name: str
+
+
+def name_of(test: EquivalenceTest) -> str:
+    """A user's own test need have no name."""
+    return test.name if isinstance(test, _Named) else type(test).__name__
+
+
+def automaton_of(teacher: object) -> Automaton | None:
+    """The teacher itself, or a regular grammar's automaton."""
+    target = teacher.automaton if isinstance(teacher, Grammar) else teacher
+    return target if isinstance(target, Automaton) else None
