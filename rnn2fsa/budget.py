@@ -1,9 +1,9 @@
 """Limits on time and queries."""
 
 import math
-import time
 from dataclasses import dataclass
 
+from rnn2fsa import clock
 from rnn2fsa.errors import InputError
 
 
@@ -31,7 +31,7 @@ class Meter:
         self.budget = budget or Budget()
         self.queries = 0
         self.interrupted = False
-        self._began = time.perf_counter()
+        self._began = clock.now()
         self._whole: Meter | None = None
 
     def part(self, share: float) -> "Meter":
@@ -55,7 +55,7 @@ class Meter:
 
     @property
     def seconds(self) -> float:
-        return time.perf_counter() - self._began
+        return clock.now() - self._began
 
     @property
     def seconds_left(self) -> float:

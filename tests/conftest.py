@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# Whichever test came first would find the notice about compiling in its output.
+logging.getLogger("rnn2fsa.compiler").disabled = True
 
 
 @pytest.fixture(scope="session")

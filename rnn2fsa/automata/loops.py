@@ -1,4 +1,4 @@
-"""The compiled loops over tables. Importing this costs half a second, so `tables` waits."""
+"""The compiled loops over tables."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from rnn2fsa.arrays import Ints
 from rnn2fsa.jit import compiled
 
 
-@compiled("void(i4[:, ::1], i8[::1])")
+@compiled("void(i4[:, ::1], i8[::1])", small_in_python=True)
 def refine_blocks(transitions: Ints, blocks: Ints) -> None:
     """Hopcroft's algorithm: split the blocks until every symbol respects them."""
     count, width = transitions.shape
@@ -61,7 +61,7 @@ def refine_blocks(transitions: Ints, blocks: Ints) -> None:
         splitter += 1
 
 
-@compiled("i4[::1](i4[:, ::1], i8, i4[::1], i8[::1])")
+@compiled("i4[::1](i4[:, ::1], i8, i4[::1], i8[::1])", small_in_python=True)
 def paths(transitions: Ints, initial: int, symbols: Ints, offsets: Ints) -> Ints:
     """Word `i`'s state after `n` symbols is at `offsets[i] + i + n`."""
     states = np.empty(len(symbols) + len(offsets) - 1, np.int32)
@@ -72,7 +72,7 @@ def paths(transitions: Ints, initial: int, symbols: Ints, offsets: Ints) -> Ints
     return states
 
 
-@compiled("i4[::1](i4[:, ::1], i4[::1], i4[::1], i8[::1])")
+@compiled("i4[::1](i4[:, ::1], i4[::1], i4[::1], i8[::1])", small_in_python=True)
 def walk(transitions: Ints, starts: Ints, symbols: Ints, offsets: Ints) -> Ints:
     """A step waits for the one before, so four words go side by side while all of them last."""
     flat, width = transitions.reshape(-1), np.uint64(transitions.shape[1])

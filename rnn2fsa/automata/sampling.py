@@ -68,7 +68,8 @@ def _odds(transitions: Ints, odds: Floats | None) -> Floats:
 def _log_masses(table: Ints, start: Floats, odds: Floats, longest: int) -> Floats:
     """By length and state, the log of the weight of the words from there to a wanted state."""
     masses = np.full((longest + 1, len(table)), -np.inf)
-    masses[0] = start
+    for state in range(len(table)):  # a slice assignment takes seconds to compile
+        masses[0, state] = start[state]
     for length in range(1, longest + 1):
         ahead = masses[length - 1]
         for state in range(len(table)):

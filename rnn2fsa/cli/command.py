@@ -1,12 +1,16 @@
 """What every command does before its own work, and how it lists its flags."""
 
-from collections.abc import Iterator
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 import click
 
+from rnn2fsa.cli.options import FILE
 from rnn2fsa.cli.outputs import Argument, check_outputs, inputs_among
-from rnn2fsa.files import protecting
+from rnn2fsa.files import check_readable, protecting
 
+_READ_FLAGS = ("--words", "--word-classes")
 _USUAL, _MODEL = "Options", "Reading the model"
 # A flag that is named nowhere here is a usual one.
 _SECTIONS = {
@@ -25,8 +29,10 @@ class Command(click.Command):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
-        check_outputs(ctx.meta[__name__])
-        with protecting(inputs_among(ctx.meta[__name__])):
+        arguments = ctx.meta[__name__]
+        _refuse_missing_file(arguments)
+        check_outputs(arguments)
+        with protecting(inputs_among(arguments)):
             return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -47,6 +53,16 @@ class Command(click.Command):
             value = values.get(parameter.name or "")
             texts = value if isinstance(value, list | tuple) else [value]
             yield from (Argument(parameter, text) for text in texts if isinstance(text, str))
+
+
+def _refuse_missing_file(arguments: Sequence[Argument]) -> None:
+    """At once, as opening it would import torch. One of many models costs only its own row."""
+    times_given = Counter(argument.parameter for argument in arguments)
+    for parameter, text in arguments:
+        is_read = isinstance(parameter, click.Argument) or parameter.opts[0] in _READ_FLAGS
+        is_missing = parameter.type is FILE and not os.path.exists(text)  # noqa: PTH110
+        if is_read and is_missing and times_given[parameter] == 1:
+            check_readable(text)
 
 
 def _section(option: click.Option) -> str:

@@ -2,7 +2,10 @@
 
 import importlib
 import io
+import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import click
@@ -44,8 +47,33 @@ class Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with exit_statuses(), terminating_as_interrupt():
+        with exit_statuses(), terminating_as_interrupt(), _showing_notices():
             return super().invoke(ctx)
+
+
+class _Notices(logging.Handler):
+    """Prints each message once. `sys.stderr` is looked up late, as a progress bar replaces it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self._shown:
+            self._shown.add(message)
+            with suppress(OSError):
+                click.echo(message, sys.stderr)
+
+
+@contextmanager
+def _showing_notices() -> Iterator[None]:
+    logger, notices = logging.getLogger("rnn2fsa"), _Notices()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(notices)
+    try:
+        yield
+    finally:
+        logger.removeHandler(notices)
 
 
 def _write_any_symbol() -> None:

@@ -4,13 +4,13 @@ A query is a remembered prefix and a suffix. Where the teacher can resume from a
 and steppers can, the prefix's state is kept and the query pays for its suffix only.
 """
 
-import time
 from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rnn2fsa import clock
 from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.alphabet import Alphabet, Word
@@ -108,10 +108,10 @@ class Queries:
         while done < len(suffixes):
             self._payer.meter.spend(0)
             part = slice(done, int(np.searchsorted(weights, weights[done] + self._chunk)))
-            began = time.perf_counter()
+            began = clock.now()
             answers[part] = self._answers(prefixes[part], suffixes.take(part))
             is_timed = self._payer.meter.budget.seconds
-            is_slow = is_timed and time.perf_counter() - began > _CHUNK_SECONDS
+            is_slow = is_timed and clock.now() - began > _CHUNK_SECONDS
             if not is_slow and part.stop < len(suffixes):
                 self._chunk = min(2 * self._chunk, self._longest_chunk)
             done = part.stop

@@ -138,7 +138,7 @@ def test_noise_is_found():
 def test_it_stays_honest_whenever_the_time_ends(monkeypatch, ticks):
     sample, _ = drawn(random_dfa(30, 2, 0), 400, 14)
     clock = count()
-    monkeypatch.setattr("rnn2fsa.budget.time.perf_counter", lambda: next(clock) / 1000)
+    monkeypatch.setattr("rnn2fsa.clock.now", lambda: next(clock) / 1000)
     result = learn(sample, meter=Meter(Budget(seconds=ticks / 1000)))
     assert next(clock) < ticks + 100
     assert result.out_of_time and not result.proved_minimal and result.lower_bound <= 30

@@ -6,7 +6,6 @@ resumed from its last check ends just as an unbroken one does.
 
 import hashlib
 import math
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -18,6 +17,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from rnn2fsa import clock
 from rnn2fsa.errors import InputError
 from rnn2fsa.networks.torch_files import check_format, load_file, save_file
 
@@ -125,7 +125,7 @@ def fit(
     on from there if the first weights, schedule, seed and `data_id` are the same. The caller
     removes that file once the result is stored.
     """
-    deadline = time.perf_counter() + (schedule.seconds or math.inf)
+    deadline = clock.now() + (schedule.seconds or math.inf)
     stepper = optimiser([weight for weight in module.parameters() if weight.requires_grad])
     identity = _identity(module, (replace(schedule, seconds=None), seed, data_id))
     run = _resumed(resume, identity, module, stepper) if resume and resume.exists() else _Run()
@@ -135,7 +135,7 @@ def fit(
             module.train()
             losses: list[float] = []
             last = min(step + schedule.check_every, schedule.steps)
-            while step < last and not (losses and time.perf_counter() > deadline):
+            while step < last and not (losses and clock.now() > deadline):
                 losses.append(_step(module, loss, stepper, schedule, seed, step))
                 step += 1
             module.eval()
@@ -150,7 +150,7 @@ def fit(
                 _save(resume, identity, run, module, stepper)
             if progress:
                 progress(check)
-            if time.perf_counter() > deadline:
+            if clock.now() > deadline:
                 stop = run.stop(schedule) or "time"
                 break
     module.load_state_dict(run.best_weights)
