@@ -4,11 +4,11 @@ A search is a generator over a `Comparison`. It works a little, yields the wrong
 which are often none, and goes on. So searches can take turns, or serve as equivalence tests.
 """
 
-import time
 from collections.abc import Iterator
 
 import numpy as np
 
+from rnn2fsa import clock
 from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.batch import WordBatch
@@ -64,7 +64,7 @@ class Comparison:
 
     def judge(self, words: WordBatch) -> tuple[Ints, Ints]:
         """The teacher's answers and the wanted ones. Both are `ANY` for a word that is left out."""
-        began, wanted = time.perf_counter(), self.wanted(words)
+        began, wanted = clock.now(), self.wanted(words)
         asked, answers = words.take(wanted != ANY), wanted.copy()
         answers[wanted != ANY] = self.queries.ask(asked)
         self._count(asked.lengths)
@@ -81,7 +81,7 @@ class Comparison:
         stepper = self.stepper
         if not stepper or len(words.symbols) * len(stepper.initial_state) > 4 * _FLOATS_AT_ONCE:
             return self.wrong(words)
-        began = time.perf_counter()
+        began = clock.now()
         self.meter.spend(len(words))
         owners = np.repeat(np.arange(len(words)), words.lengths)
         lengths = np.arange(len(owners)) - words.offsets[owners] + 1
@@ -104,7 +104,7 @@ class Comparison:
 
     def _pace(self, symbols: int, began: float) -> None:
         """Under a time limit, a turn's size follows the measured speed."""
-        seconds = time.perf_counter() - began
+        seconds = clock.now() - began
         is_telling = symbols > self.symbols_at_once // 4 or seconds > _SECONDS_AT_ONCE
         if self.meter.budget.seconds and is_telling:
             width = len(self.stepper.initial_state) if self.stepper else 1

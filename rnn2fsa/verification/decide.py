@@ -1,6 +1,5 @@
 """Searches and the prover take turns until one of them settles the question."""
 
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -8,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from rnn2fsa import clock
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import BudgetSpent, Meter
@@ -120,14 +120,14 @@ def decide(
 
 def _take_turn(tasks: list[_Task], findings: Findings, prover_share: float) -> None:
     task = min(tasks, key=lambda task: task.spent)
-    began = time.perf_counter()
+    began = clock.now()
     try:
         if found := next(task.work):
             findings.add(found)
     except (StopIteration, BudgetSpent):
         tasks.remove(task)
     # An idle turn is charged too, so that a task which waits does not spin.
-    seconds = max(time.perf_counter() - began, 1e-4)
+    seconds = max(clock.now() - began, 1e-4)
     task.spent += seconds / (prover_share if task.proves else task.share)
 
 

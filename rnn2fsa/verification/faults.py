@@ -1,11 +1,11 @@
 """From the wrong words that searches find to a few short ones of different kinds."""
 
-import time
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
+from rnn2fsa import clock
 from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
@@ -63,19 +63,19 @@ class Findings:
         if self._replay_pace is None:
             word, took = self.question.model.alphabet[:1] * 32, []
             for _ in range(2):
-                began = time.perf_counter()
+                began = clock.now()
                 self.question.model.replay(word)
-                took.append(time.perf_counter() - began)
+                took.append(clock.now() - began)
             self._replay_pace = len(word) / (min(took) + 1e-9)
         return int(max(min(seconds * self._replay_pace, 1 << 20), 64))
 
     def confirm(self, seconds: float) -> bool:
         """Shrink and replay the best words. Returns whether any fault is confirmed."""
-        end = time.perf_counter() + seconds
+        end = clock.now() + seconds
         chosen = _varied(self._words)[: 2 * MAX_FAULTS]
         self._words = {}
         for done, word in enumerate(chosen):
-            left = end - time.perf_counter()
+            left = end - clock.now()
             if self._confirmed and (left <= 0 or len(word) > self.replayable_length(left)):
                 continue
             share = left / (2 if not self._confirmed else len(chosen) - done + 1)
