@@ -1,4 +1,5 @@
 import logging
+import os
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,8 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from rnn2fsa.cli.main import main
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # each of pytest's workers has one core
 
 settings.register_profile(
     "seeded",

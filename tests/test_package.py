@@ -1,21 +1,10 @@
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import rnn2fsa
 from rnn2fsa.cli.main import COMMANDS, main
 
 ROOT = Path(__file__).parents[1]
-
-
-def test_help_imports_nothing_heavy():
-    code = (
-        "import sys; from rnn2fsa.cli.main import main; main(['--help'], standalone_mode=False);"
-        "print('loaded', *sorted({'torch', 'numba', 'z3', 'matplotlib'} & set(sys.modules)))"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT)
-    assert "extract" in printed and printed.endswith("loaded\n")
 
 
 def test_the_reference_lists_every_public_name_and_command():

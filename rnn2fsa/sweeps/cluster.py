@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rnn2fsa.errors import InputError
-from rnn2fsa.sweeps.jobs import VERSION, Done, Job
+from rnn2fsa.sweeps.jobs import VERSION, JobResult, SweepJob
 from rnn2fsa.sweeps.performing import Written, packed, perform_packed
 
 CONNECT_SECONDS = 10
@@ -51,11 +51,11 @@ class Cluster:
         self._check([worker for worker in workers if worker not in self._checked])
         return workers
 
-    def start(self, worker: str, job: Job, folder: Path) -> Future[tuple[Done, Written]]:
+    def start(self, worker: str, job: SweepJob, folder: Path) -> Future[tuple[JobResult, Written]]:
         """Tied to its worker: Dask would hand a job that kills one to three more."""
         parcel, executor = packed(job), self._client.get_executor(workers=[worker], pure=False)
         with self._talking():
-            future: Future[tuple[Done, Written]] = executor.submit(perform_packed, parcel)
+            future: Future[tuple[JobResult, Written]] = executor.submit(perform_packed, parcel)
         return future
 
     def close(self) -> None:

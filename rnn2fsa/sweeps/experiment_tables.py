@@ -11,7 +11,7 @@ from rnn2fsa.files import write_atomically
 from rnn2fsa.report.terminal.console import counted
 from rnn2fsa.report.terminal.experiment import FIGURES, RESULTS_FORMAT, write_pages
 from rnn2fsa.sweeps.experiments import ExperimentSweep
-from rnn2fsa.sweeps.tables import csv_text, filled_table
+from rnn2fsa.sweeps.tables import filled_table, rows_as_csv
 
 SPREADSHEET = "results.csv"
 
@@ -27,7 +27,7 @@ def write_sweep(sweep: ExperimentSweep, folder: Path, reports: Sequence[Path]) -
     nested = {key for key, value in cells if isinstance(value, list | dict)} | {"folder", "error"}
     names = ["task", "model", *sweep.settings, *(key for key, _ in cells if key not in nested)]
     columns = [*dict.fromkeys(names), "folder", "error"]
-    write_atomically(folder / SPREADSHEET, csv_text(columns, sweep.rows))
+    write_atomically(folder / SPREADSHEET, rows_as_csv(columns, sweep.rows))
     return write_pages(folder, f"rnn2fsa experiment {sweep.name}", sweep_results(sweep), reports)
 
 

@@ -12,7 +12,7 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.experiments import catalogue
 from rnn2fsa.experiments.protocol import Run, Setup
 from rnn2fsa.sweeps.inputs import Input, code_input, data_input, file_input
-from rnn2fsa.sweeps.jobs import Done, Job, Locate, Result
+from rnn2fsa.sweeps.jobs import JobResult, Locate, Result, SweepJob
 from rnn2fsa.sweeps.performing import use_one_thread
 from rnn2fsa.sweeps.running import Progress, run_jobs
 from rnn2fsa.sweeps.workers import Workers
@@ -42,7 +42,7 @@ def sweep_experiment(
     data = tuple(data_input(str(path), setup.folder) for path in setup.data)
     known = catalogue.experiment_named(name).MODELS
     own = {model: _own_model(model) for model in setup.models if model not in known}
-    jobs: dict[Path, Job] = {}
+    jobs: dict[Path, SweepJob] = {}
     labels: dict[Path, Run] = {}
     for part, chosen in _parts(name, setup, choices):
         (model,), task = part.models, part.tasks[0] if len(part.tasks) == 1 else None
@@ -54,11 +54,13 @@ def sweep_experiment(
         found = own.get(model, ())
         if not isinstance(found, InputError):
             fields = vars(part) | {"data": list(map(str, part.data)), "folder": None}
-            jobs[folder] = Job(experiment_rows, {"name": name, "fields": fields}, (*data, *found))
+            jobs[folder] = SweepJob(
+                experiment_rows, {"name": name, "fields": fields}, (*data, *found)
+            )
     done = run_jobs(jobs, workers, progress)
     rows, notes, skipped = [], [], 0
     for folder, label in labels.items():
-        each = done.get(folder) or Done(error=str(own[label["model"]]))
+        each = done.get(folder) or JobResult(error=str(own[label["model"]]))
         result = each.result or {"runs": [{}], "notes": []}
         ending = {"folder": each.result and folder.name, "error": each.error}
         rows += [label | run | {"model": label["model"]} | ending for run in result["runs"]]

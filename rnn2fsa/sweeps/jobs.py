@@ -23,7 +23,7 @@ Locate = Callable[[str], str]  # from an input as it was typed to where the work
 
 
 @dataclass(frozen=True)
-class Job:
+class SweepJob:
     """A worker calls `function(folder, locate, **arguments)`, which may write in the folder."""
 
     function: Callable[..., Result]
@@ -40,7 +40,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Done:
+class JobResult:
     """Either a result or an error."""
 
     result: Result | None = None

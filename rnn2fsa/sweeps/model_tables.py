@@ -16,7 +16,7 @@ from rnn2fsa.files import check_writable, write_atomically
 from rnn2fsa.report.terminal.console import counted
 from rnn2fsa.report.terminal.experiment import results_lines
 from rnn2fsa.sweeps.models import Group, ModelSweep, Row
-from rnn2fsa.sweeps.tables import csv_text, filled_table
+from rnn2fsa.sweeps.tables import filled_table, rows_as_csv
 from rnn2fsa.sweeps.timeline_plot import headline, timelines_picture
 from rnn2fsa.sweeps.timelines import Timeline, timelines
 
@@ -69,7 +69,7 @@ def write_sweep(sweep: ModelSweep, path: Path) -> None:
     match path.suffix.lower():
         case ".csv":
             rows = [row | {"counterexample": _word(row)} for row in sweep.rows]
-            write_atomically(path, csv_text(_CSV_COLUMNS, rows))
+            write_atomically(path, rows_as_csv(_CSV_COLUMNS, rows))
         case ".json":
             write_atomically(path, json.dumps(sweep_dict(sweep), allow_nan=False) + "\n")
         case ".txt":

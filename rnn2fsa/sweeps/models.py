@@ -14,7 +14,7 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.sweeps.grouping import grouped
 from rnn2fsa.sweeps.inputs import Input, code_input, file_input
-from rnn2fsa.sweeps.jobs import Done, Job, Locate, Result
+from rnn2fsa.sweeps.jobs import JobResult, Locate, Result, SweepJob
 from rnn2fsa.sweeps.performing import use_one_thread
 from rnn2fsa.sweeps.running import Progress, run_jobs
 from rnn2fsa.sweeps.workers import Workers
@@ -56,15 +56,15 @@ def sweep_models(
     reading = options.given()
     shared = tuple(_shared_inputs(reading, settings))
     common = {"reading": reading, "limits": vars(budget), "pick": pick, "settings": settings}
-    jobs: dict[Path, Job] = {}
-    places: dict[str, Path | Done] = {}
+    jobs: dict[Path, SweepJob] = {}
+    places: dict[str, Path | JobResult] = {}
     for model in map(str, models):
         try:
-            job = Job(extract_row, {"model": model, **common}, (file_input(model), *shared))
+            job = SweepJob(extract_row, {"model": model, **common}, (file_input(model), *shared))
             place = folder / f"{_slug(model)}-{job.key[:10]}"
             jobs[place], places[model] = job, place
         except InputError as error:
-            places[model] = Done(error=str(error))
+            places[model] = JobResult(error=str(error))
     done = run_jobs(jobs, workers, progress)
     rows = [
         _row(model, done[place], place) if isinstance(place, Path) else _row(model, place, None)
@@ -123,7 +123,7 @@ def _slug(model: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", Path(model).stem)[:60].strip("-") or "model"
 
 
-def _row(model: str, done: Done, folder: Path | None) -> Row:
+def _row(model: str, done: JobResult, folder: Path | None) -> Row:
     run = None if done.result is None else str(folder)
     return {"model": model, "group": None, **(done.result or {}), "run": run, "error": done.error}
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rnn2fsa.errors import InputError, Rnn2fsaError
-from rnn2fsa.sweeps.jobs import Done, Job
+from rnn2fsa.sweeps.jobs import JobResult, SweepJob
 
 MAX_SENT_BYTES = 1 << 30
 
@@ -19,7 +19,9 @@ Written = dict[str, bytes]  # the files that the caller still has to put in the 
 _ONE_AT_A_TIME = threading.Lock()  # torch's seed belongs to the whole process
 
 
-def perform(job: Job, folder: Path, moved: Mapping[str, str] | None = None) -> tuple[Done, Written]:
+def perform(
+    job: SweepJob, folder: Path, moved: Mapping[str, str] | None = None
+) -> tuple[JobResult, Written]:
     """`moved` says where the inputs are, if not where they were typed."""
     moved = moved or {}
     try:
@@ -31,7 +33,7 @@ def perform(job: Job, folder: Path, moved: Mapping[str, str] | None = None) -> t
         text = json.dumps({"error": message})
     for typed, place in moved.items():
         text = text.replace(json.dumps(place)[1:-1], json.dumps(typed)[1:-1])
-    return Done(**json.loads(text)), {}
+    return JobResult(**json.loads(text)), {}
 
 
 def use_one_thread() -> None:
@@ -45,7 +47,7 @@ def described(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def packed(job: Job) -> bytes:
+def packed(job: SweepJob) -> bytes:
     paths = [each.folder / name for each in job.inputs for name in each.files]
     try:
         if sum(path.stat().st_size for path in paths) > MAX_SENT_BYTES:
@@ -59,7 +61,7 @@ def packed(job: Job) -> bytes:
     return pickle.dumps((job, contents))
 
 
-def perform_packed(parcel: bytes) -> tuple[Done, Written]:
+def perform_packed(parcel: bytes) -> tuple[JobResult, Written]:
     job, contents = pickle.loads(parcel)
     with _ONE_AT_A_TIME, _scratch() as root:
         moved = {}

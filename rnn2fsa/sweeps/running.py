@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import check_writable, make_folder, write_atomically
-from rnn2fsa.sweeps.jobs import RECORD, Done, Job, keep_result, kept_result
+from rnn2fsa.sweeps.jobs import RECORD, JobResult, SweepJob, keep_result, kept_result
 from rnn2fsa.sweeps.performing import Written, described
 from rnn2fsa.sweeps.workers import Workers
 
@@ -17,15 +17,17 @@ _POLL_SECONDS = 1
 _DIED = "Its worker died twice, perhaps for lack of memory. Run it alone, or with fewer --jobs."
 
 
-def run_jobs(jobs: Mapping[Path, Job], workers: Workers, progress: Progress) -> dict[Path, Done]:
+def run_jobs(
+    jobs: Mapping[Path, SweepJob], workers: Workers, progress: Progress
+) -> dict[Path, JobResult]:
     """Each job has its folder. One whose worker dies is tried once more, after all the others."""
     done = {
-        folder: Done(result, was_kept=True)
+        folder: JobResult(result, was_kept=True)
         for folder, job in jobs.items()
         if (result := kept_result(folder, job.key)) is not None
     }
     waiting = deque(folder for folder in jobs if folder not in done)
-    running: dict[str, tuple[Path, Future[tuple[Done, Written]]]] = {}
+    running: dict[str, tuple[Path, Future[tuple[JobResult, Written]]]] = {}
     lost: set[Path] = set()
     while waiting or running:
         progress(len(done), len(jobs))
@@ -37,7 +39,7 @@ def run_jobs(jobs: Mapping[Path, Job], workers: Workers, progress: Progress) -> 
             if outcome := _collected(future, workers, folder, jobs[folder].key):
                 done[folder] = outcome
             elif folder in lost:
-                done[folder] = Done(error=_DIED)
+                done[folder] = JobResult(error=_DIED)
             else:
                 lost.add(folder)
                 waiting.append(folder)
@@ -47,7 +49,7 @@ def run_jobs(jobs: Mapping[Path, Job], workers: Workers, progress: Progress) -> 
             try:
                 running[worker] = folder, workers.start(worker, jobs[folder], folder)
             except InputError as error:
-                done[folder] = Done(error=str(error))
+                done[folder] = JobResult(error=str(error))
         wait([future for _, future in running.values()], _POLL_SECONDS, FIRST_COMPLETED)
     for folder in jobs:
         if not any(folder.iterdir()):
@@ -56,8 +58,8 @@ def run_jobs(jobs: Mapping[Path, Job], workers: Workers, progress: Progress) -> 
 
 
 def _collected(
-    future: Future[tuple[Done, Written]], workers: Workers, folder: Path, key: str
-) -> Done | None:
+    future: Future[tuple[JobResult, Written]], workers: Workers, folder: Path, key: str
+) -> JobResult | None:
     """`None` if the worker died."""
     if not future.done():
         future.cancel()
@@ -67,7 +69,7 @@ def _collected(
     except workers.deaths:
         return None
     except Exception as error:  # as when the worker's disk is full
-        return Done(error=described(error))
+        return JobResult(error=described(error))
     for name, content in written.items():
         write_atomically(folder / name, content)
     if done.result is not None:

@@ -1,16 +1,10 @@
-"""Rows as a table to show, or as CSV that a spreadsheet opens without running any of it."""
+"""Rows as a table to show, or as CSV."""
 
-import csv
-import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rnn2fsa.automata.spelling import printable
 from rnn2fsa.experiments.protocol import Column, Run, Table
-
-_FORMULA_STARTS = tuple("=+-@\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}") + tuple(
-    "\N{FULLWIDTH HYPHEN-MINUS}\N{FULLWIDTH COMMERCIAL AT}"
-)
+from rnn2fsa.languages.spreadsheets import csv_text
 
 
 def filled_table(
@@ -21,17 +15,5 @@ def filled_table(
     return Table(title, tuple(filled), rows, note)
 
 
-def csv_text(columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> str:
-    """All text is quoted, so that no other separator can start a new cell in it."""
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(columns)
-    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
-    return text.getvalue()
-
-
-def _cell(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    text = printable(value)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+def rows_as_csv(columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> str:
+    return csv_text(columns, (map(row.get, columns) for row in rows))

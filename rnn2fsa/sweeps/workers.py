@@ -16,7 +16,7 @@ from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 
 from rnn2fsa.errors import InputError
-from rnn2fsa.sweeps.jobs import Done, Job
+from rnn2fsa.sweeps.jobs import JobResult, SweepJob
 from rnn2fsa.sweeps.performing import Written, perform
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
@@ -28,7 +28,9 @@ class Workers(Protocol):
 
     def present(self) -> Collection[str]: ...
 
-    def start(self, worker: str, job: Job, folder: Path) -> Future[tuple[Done, Written]]: ...
+    def start(
+        self, worker: str, job: SweepJob, folder: Path
+    ) -> Future[tuple[JobResult, Written]]: ...
 
     def close(self) -> None: ...
 
@@ -56,7 +58,7 @@ class Processes:
     def present(self) -> Collection[str]:
         return self._names
 
-    def start(self, worker: str, job: Job, folder: Path) -> Future[tuple[Done, Written]]:
+    def start(self, worker: str, job: SweepJob, folder: Path) -> Future[tuple[JobResult, Written]]:
         with suppress(KeyError, BrokenExecutor):
             return self._pools[worker].submit(perform, job, folder)
         self._pools[worker] = ProcessPoolExecutor(

@@ -1,11 +1,15 @@
 import json
+import os
 import shutil
 import socket
+import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from subprocess import PIPE
 
 import distributed
+import psutil
 import pytest
 
 from rnn2fsa.errors import InputError
@@ -140,3 +144,20 @@ def test_an_onnx_model_has_its_external_weights():
     model = onnx.helper.make_model(onnx.helper.make_graph([], "g", [], [], [weights]))
     onnx.save(model, "m.onnx", save_as_external_data=True, location="weights.bin")
     assert file_input("m.onnx").files == ("m.onnx", "weights.bin")
+
+
+def test_a_killed_sweep_leaves_no_worker():
+    code = (
+        "from pathlib import Path; from tests.sweeps.toys import jobs_for;"
+        "from rnn2fsa.sweeps import running, workers;"
+        "running.run_jobs(jobs_for(Path(), 'endless'), workers.Processes(1), lambda *_: None)"
+    )
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    with subprocess.Popen([sys.executable, "-c", code], stderr=PIPE, env=environment) as sweep:
+        worker = psutil.Process(int(sweep.stderr.readline()))
+        sweep.kill()
+        try:
+            sweep.communicate(timeout=30)  # which ends once no process holds the pipe
+        except subprocess.TimeoutExpired:
+            worker.kill()
+            raise

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from rnn2fsa import DFA, ProbabilisticDFA, Pushdown, compare
 from rnn2fsa.sweeps.grouping import grouped
-from rnn2fsa.sweeps.tables import csv_text
+from rnn2fsa.sweeps.tables import rows_as_csv
 from rnn2fsa.sweeps.timelines import timelines
 
 _STATE = st.integers(0, 1)
@@ -48,12 +48,12 @@ def test_pushdown_rules_are_grouped_whatever_their_numbering():
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-a", "@SUM(A1)", " =1", "\uff1d1"])
 def test_a_formula_stays_text(text):
-    assert csv_text(["a", "b"], [{"a": text, "b": -1.5}]) == f'"a","b"\r\n"\'{text}",-1.5\r\n'
+    assert rows_as_csv(["a", "b"], [{"a": text, "b": -1.5}]) == f'"a","b"\n"\'{text}",-1.5\n'
 
 
 @given(st.text(st.sampled_from('=+-@\t\r\n ",;a\udc80')))
 def test_no_text_starts_a_formula_or_another_cell(text):
-    lines = csv_text(["a"], [{"a": text}]).encode().decode().splitlines()
+    lines = rows_as_csv(["a"], [{"a": text}]).encode().decode().splitlines()
     _, (cell,) = csv.reader(lines)
     assert not cell.lstrip().startswith(tuple("=+-@"))
 

@@ -2,11 +2,12 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 from rnn2fsa.errors import InputError
 from rnn2fsa.sweeps.inputs import file_input
-from rnn2fsa.sweeps.jobs import Job
+from rnn2fsa.sweeps.jobs import SweepJob
 
 
 def shout(folder, locate, *, name):
@@ -17,6 +18,9 @@ def shout(folder, locate, *, name):
     if text == "unlucky" and not (mark := Path(f"{name}.tried")).exists():
         mark.touch()
         os.kill(os.getpid(), signal.SIGKILL)
+    if text == "endless":
+        print(os.getpid(), flush=True)
+        time.sleep(600)
     if text == "bad":
         raise InputError(f"{path} is bad.")
     if text == "bug":
@@ -29,5 +33,5 @@ def jobs_for(folder, *texts):
     jobs = {}
     for text in texts:
         (path := folder / f"{text}.txt").write_text(text)
-        jobs[folder / text] = Job(shout, {"name": str(path)}, (file_input(str(path)),))
+        jobs[folder / text] = SweepJob(shout, {"name": str(path)}, (file_input(str(path)),))
     return jobs
