@@ -79,6 +79,8 @@ class Comparison:
     def wrong_prefixes(self, words: WordBatch) -> WordBatch:
         """The first wrong prefix of each word that has one, where prefixes cost nothing more."""
         stepper = self.stepper
+        if self.longest is not None:
+            words = words.spans(words.offsets[:-1], np.minimum(words.lengths, self.longest))
         if not stepper or len(words.symbols) * len(stepper.initial_state) > 4 * _FLOATS_AT_ONCE:
             return self.wrong(words)
         began = clock.now()

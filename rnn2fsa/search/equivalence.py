@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -108,10 +108,18 @@ class SearchTest(ABC):
     """Runs a search until it yields wrong words, or ends."""
 
     name: str
-    max_length: int | None = None
+    _shortest = 0
+    _longest: int | None = None
+
+    def within(self, shortest: int, longest: int | None) -> Self:
+        """Leave out words of other lengths from now on."""
+        self._shortest = max(self._shortest, shortest)
+        if longest is not None:
+            self._longest = longest if self._longest is None else min(self._longest, longest)
+        return self
 
     def check(self, hypothesis: Automaton, teacher: Teacher, meter: Meter) -> Outcome:
-        comparison = Comparison.of(hypothesis, teacher, meter, longest=self.max_length)
+        comparison = Comparison.of(hypothesis, teacher, meter, self._shortest, self._longest)
         hypothesis = hypothesis.reordered(comparison.alphabet)
         try:
             wrong = next(filter(len, self._search(comparison, hypothesis)), None)

@@ -115,6 +115,8 @@ def refinement(comparison: Comparison, network: Stepper, abstraction: Abstractio
         if wrong := comparison.wrong(trials):
             yield wrong.take(np.argmin(wrong.lengths, keepdims=True))
             return
+        if np.array_equal(vector, cell.vectors[0]):
+            return  # No split helps, and the words that would tell are left out.
         abstraction.split(number, vector, np.array(cell.vectors))
 
 
@@ -137,11 +139,11 @@ def _explore(
         for number, state, word, vector in zip(
             numbers, states.tolist(), words, vectors, strict=True
         ):
-            if not word and table.wanted[0] == ANY and not (table.transitions == 0).any():
+            if not word and (table.wanted[0] == ANY or comparison.shortest):
                 number = -1  # a start of which nothing is asked has a cell to itself
             if number not in cells:
                 cells[number] = _Cell(state)
-                waiting.append(cells[number])
+                waiting += [cells[number]] * (len(word) != comparison.longest)
             cell = cells[number]
             if cell.state != state:
                 return _Conflict(number, cell, word, vector)

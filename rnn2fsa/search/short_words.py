@@ -193,12 +193,15 @@ class ShortWords(SearchTest):
         self._max_words = max_words
 
     def _search(self, comparison: Comparison, hypothesis: Automaton) -> WrongWords:
-        comparison.longest = exhaustive_length(len(hypothesis.alphabet), self._max_words)
+        comparison.longest = self._length(hypothesis)
         return Exhaustive(comparison).run()
 
     def _guarantee(self, hypothesis: Automaton) -> str:
+        return f"they agree on every word of up to {self._length(hypothesis)} symbols"
+
+    def _length(self, hypothesis: Automaton) -> int:
         length = exhaustive_length(len(hypothesis.alphabet), self._max_words)
-        return f"they agree on every word of up to {length} symbols"
+        return length if self._longest is None else min(length, self._longest)
 
 
 def exhaustive_length(width: int, max_words: int) -> int:

@@ -168,7 +168,7 @@ class GuidedSampling(SearchTest):
     def __init__(self, *, words: int = 10_000, max_length: int = 128, seed: int = 0) -> None:
         if words < 1 or max_length < 1:
             raise InputError("Give at least 1 word, and a max_length of at least 1.")
-        self._words, self.max_length, self._seed = words, max_length, seed
+        self._words, self._longest, self._seed = words, max_length, seed
 
     def _search(self, comparison: Comparison, hypothesis: Automaton) -> WrongWords:
         guide = Guide(comparison.table.transitions)

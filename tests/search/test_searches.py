@@ -13,7 +13,7 @@ from rnn2fsa.search import short_words
 from rnn2fsa.search.beams import BeamSearch, beam
 from rnn2fsa.search.comparison import Comparison
 from rnn2fsa.search.refinement import Abstraction, AbstractionRefinement
-from rnn2fsa.search.short_words import Exhaustive, ShortAnswers
+from rnn2fsa.search.short_words import Exhaustive, ShortAnswers, ShortWords
 from rnn2fsa.search.shrinking import shrunk
 from rnn2fsa.search.walks import Guide, GuidedSampling, pumps, walks
 from tests.verification.handmade import EVEN_ONES, EVERYTHING, copy_of, time_bomb
@@ -121,3 +121,10 @@ def test_shrinking_leaves_only_what_the_fault_needs(teacher):
     cut_short = shrunk(Comparison.of(EVERYTHING, teacher, Meter(Budget(queries=20))), word, rng)
     assert 9 < len(cut_short) < 300
     assert len(Comparison.of(EVERYTHING, teacher, Meter()).wrong(WordBatch.of([cut_short]))) == 1
+
+
+@pytest.mark.parametrize("test", [AbstractionRefinement, BeamSearch, GuidedSampling, ShortWords])
+def test_a_test_keeps_within_the_lengths_given(test):
+    hypothesis = DFA("01", [[1, 1], [1, 1]], [False, True])
+    outcome = test().within(1, 8).check(hypothesis, time_bomb("relu", 9), Meter())
+    assert isinstance(outcome, NoneFound)
