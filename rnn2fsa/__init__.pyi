@@ -18,9 +18,10 @@ from .budget import Meter as Meter
 from .errors import InputError as InputError
 from .errors import Rnn2fsaError as Rnn2fsaError
 from .errors import TeacherError as TeacherError
+from .extraction.finite.result import Extraction as Extraction
+from .extraction.finite.result import Rung as Rung
 from .extraction.probabilistic.result import ProbabilisticExtraction as ProbabilisticExtraction
-from .extraction.result import Extraction as Extraction
-from .extraction.result import Rung as Rung
+from .extraction.runs import load_extraction as load_extraction
 from .languages.grammar import Grammar as Grammar
 from .languages.grammar import load_grammar as load_grammar
 from .languages.word_files import read_words as read_words
@@ -59,7 +60,6 @@ from .workflows.extract import extract as extract
 from .workflows.learn import learn as learn
 from .workflows.learn_sample import learn_sample as learn_sample
 from .workflows.repair import repair as repair
-from .workflows.runs import load_extraction as load_extraction
 from .workflows.testing import assert_agrees as assert_agrees
 from .workflows.train import train as train
 from .workflows.train_language_model import train_language_model as train_language_model

@@ -30,16 +30,17 @@ class Meter:
     def __init__(self, budget: Budget | None = None) -> None:
         self.budget = budget or Budget()
         self.queries = 0
-        self.interrupted = False
+        self._interrupted = False
         self._began = clock.now()
         self._whole: Meter | None = None
 
-    def part(self, share: float) -> "Meter":
+    def part(self, share: float, of_queries: float | None = None) -> "Meter":
         """A meter for a share of what is left. What it spends is spent here too."""
+        of_queries = share if of_queries is None else of_queries
         part = Meter(
             Budget(
                 seconds=self.budget.seconds and max(share * self.seconds_left, 1e-9),
-                queries=self.budget.queries and max(int(share * self.queries_left), 1),
+                queries=self.budget.queries and max(int(of_queries * self.queries_left), 1),
             )
         )
         part._whole = self
@@ -52,6 +53,16 @@ class Meter:
         if self._whole:
             self._whole.spend(queries)
         self.queries += queries
+
+    def interrupt(self) -> None:
+        """End all work: this meter's, and that of the whole budget of which it is a part."""
+        self._interrupted = True
+        if self._whole:
+            self._whole.interrupt()
+
+    @property
+    def interrupted(self) -> bool:
+        return self._interrupted or (self._whole is not None and self._whole.interrupted)
 
     @property
     def seconds(self) -> float:
@@ -70,7 +81,7 @@ class Meter:
         """The spent share of whichever limit is nearest; all of it once interrupted."""
         of_time = self.seconds / (self.budget.seconds or math.inf)
         of_queries = self.queries / (self.budget.queries or math.inf)
-        stopped = self.interrupted or (self._whole is not None and self._whole.exhausted)
+        stopped = self._interrupted or (self._whole is not None and self._whole.exhausted)
         return max(of_time, of_queries, float(stopped))
 
     @property

@@ -69,6 +69,16 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
+def output_text(output: Output) -> str:
+    if isinstance(output, bool):
+        return "accept" if output else "reject"
+    return printable(str(output))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def quoted(value: object) -> str:
     """A value for a message, cut short."""
     shown = repr(value)

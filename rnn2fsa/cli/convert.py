@@ -90,7 +90,7 @@ def _chosen(
     from rnn2fsa.automata.machines import Automaton
 
     if os.path.isdir(source):  # noqa: PTH112  (Path.is_dir raises on a long regex.)
-        from rnn2fsa.workflows.runs import load_extraction
+        from rnn2fsa.extraction.runs import load_extraction
 
         rung = load_extraction(Path(source)).pick(pick or "rule", max_states=max_states)
         return _over(rung.automaton, alphabet)

@@ -14,13 +14,13 @@ from rnn2fsa.cli.options import FILE, echo_json, ignore_empty_option, json_optio
 from rnn2fsa.cli.output_options import hide_dead_option, optional_outputs_option
 from rnn2fsa.cli.sweep_options import worker_options
 from rnn2fsa.errors import InputError
+from rnn2fsa.extraction.kinds import FOLDERS, kind_named
 from rnn2fsa.files import make_folder
 from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.report.html import Subject, check_output, is_report
 
 if TYPE_CHECKING:
-    from rnn2fsa.extraction.probabilistic.result import ProbabilisticExtraction
-    from rnn2fsa.extraction.result import Extraction
+    from rnn2fsa.extraction.result import Result
 
 _COUNT = click.IntRange(min=1)
 _DEFAULT_SECONDS = 10
@@ -36,6 +36,7 @@ _DEFAULT_SECONDS = 10
     help="Write the small rule (default), or the rung with the least error.",
 )
 @click.option("--max-states", type=_COUNT, metavar="N", help="Seek the best of up to N states.")
+@click.option("--max-length", type=_COUNT, metavar="N", help="Ask for no word longer than N.")
 @click.option("--time-limit", "seconds", type=float, metavar="S", help="Seconds (default 10).")
 @click.option(
     "--max-queries", type=_COUNT, metavar="N", help="A limit that gives the same result each time."
@@ -49,7 +50,7 @@ _DEFAULT_SECONDS = 10
 )
 @click.option(
     "--kind",
-    type=click.Choice(["dfa", "moore", "mealy", "probabilistic", "pushdown"], case_sensitive=False),
+    type=click.Choice(list(FOLDERS), case_sensitive=False),
     help="Default: dfa for two classes, probabilistic for a language model, else moore.",
 )
 @click.option(
@@ -63,6 +64,7 @@ _DEFAULT_SECONDS = 10
 @learner_option
 @equivalence_option
 @click.option("--z3", is_flag=True, help="Take as rule the smallest automaton that fits a sample.")
+@click.option("--verbose", "-v", is_flag=True, help="Print each hypothesis and its counterexample.")
 @worker_options
 @model_options
 @seed_option
@@ -76,6 +78,7 @@ def command(
     words: Path | None,
     equivalence: str | None,
     hide_dead: bool,
+    verbose: bool,
     jobs: int | None,
     scheduler: str | None,
     options: ModelOptions,
@@ -109,12 +112,20 @@ def command(
         check_output(output)
     opened = open_for_command(model, options, words)
 
-    from rnn2fsa.report.terminal.extraction import extraction_bar
+    from rnn2fsa.report.terminal.extraction import extraction_bar, round_printer
     from rnn2fsa.workflows.extract import extract
 
     test = equivalence_test(equivalence, settings["seed"])
+    on_round = round_printer() if verbose else None
     with extraction_bar() as progress:
-        result = extract(opened, budget=budget, equivalence=test, progress=progress, **settings)
+        result = extract(
+            opened,
+            budget=budget,
+            equivalence=test,
+            progress=progress,
+            on_round=on_round,
+            **settings,
+        )
     subject = Subject(
         str(model or options.code), opened, settings["word_classes"], settings["seed"]
     )
@@ -124,7 +135,7 @@ def command(
 
 
 def deliver(
-    result: "Extraction | ProbabilisticExtraction",
+    result: "Result[Any]",
     pick: str,
     outputs: Sequence[Path],
     hide_dead: bool,
@@ -133,7 +144,7 @@ def deliver(
 ) -> None:
     """A format that cannot hold the automaton costs neither the summary nor the other files."""
     from rnn2fsa.report.terminal.console import counted, printable, standard_output, warn
-    from rnn2fsa.report.terminal.extraction import extraction_dict, print_extraction
+    from rnn2fsa.report.terminal.extraction import print_extraction
 
     picked, written, refusals = result.pick(pick), [], []
     for output in outputs:
@@ -148,7 +159,7 @@ def deliver(
         except InputError as error:
             refusals.append(str(error))
     if as_json:
-        echo_json({**extraction_dict(result, picked), "written": written})
+        echo_json({**kind_named(result.kind).as_dict(result, picked), "written": written})
     else:
         print_extraction(result)
         name = "the rule" if picked is result.rule else "the best rung"

@@ -15,7 +15,7 @@ from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.machines import DFA, Automaton
 from rnn2fsa.budget import Budget
 from rnn2fsa.experiments.protocol import Column, Drawing, Progress, Results, Run, Setup, Table
-from rnn2fsa.extraction.result import Extraction
+from rnn2fsa.extraction.finite.result import Extraction
 from rnn2fsa.languages.grammar import Grammar, load_grammar
 from rnn2fsa.languages.sampling import balanced
 from rnn2fsa.networks.protocol import Model

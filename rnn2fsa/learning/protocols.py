@@ -49,12 +49,14 @@ class OutOfBudget:
 Outcome = Counterexamples | Proved | NoneFound | OutOfBudget
 
 
+@runtime_checkable
 class EquivalenceTest(Protocol):
     """Answers equivalence queries. It should give up once `meter.exhausted` is true."""
 
     def check(self, hypothesis: Automaton, teacher: Teacher, meter: Meter) -> Outcome: ...
 
 
+@runtime_checkable
 class Learner(Protocol):
     """The caller owns the loop: start once, then take a hypothesis and refine it in turn."""
 

@@ -85,9 +85,9 @@ def extract_row(
     settings: dict[str, Any],
 ) -> Result:
     """Runs on a worker. Only there is torch imported."""
-    from rnn2fsa.report.terminal.extraction import extraction_dict
+    from rnn2fsa.extraction.kinds import kind_named
+    from rnn2fsa.extraction.runs import FILE_NAME
     from rnn2fsa.workflows.extract import extract
-    from rnn2fsa.workflows.runs import FILE_NAME
 
     use_one_thread()
     files = {name: locate(reading[name]) for name in _FILE_OPTIONS if name in reading}
@@ -99,7 +99,7 @@ def extract_row(
     arguments: dict[str, Any] = reading | settings | files
     result = extract(Path(locate(model)), budget=Budget(**limits), run=folder, **arguments)
     picked = result.pick(pick)
-    whole: Any = extraction_dict(result, picked)
+    whole = kind_named(result.kind).as_dict(result, picked)
     return {
         "kind": picked.automaton.kind,
         **whole["ladder"][[rung is picked for rung in result.ladder].index(True)],

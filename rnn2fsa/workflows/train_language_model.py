@@ -15,6 +15,7 @@ from rnn2fsa.automata.spelling import sorted_alphabet
 from rnn2fsa.budget import Budget
 from rnn2fsa.display import Displayed
 from rnn2fsa.errors import InputError
+from rnn2fsa.extraction.runs import digest
 from rnn2fsa.files import PathLike
 from rnn2fsa.languages.grammar import GrammarLike, load_grammar
 from rnn2fsa.languages.sampling import levelled_odds
@@ -26,7 +27,6 @@ from rnn2fsa.networks.training import language_modelling
 from rnn2fsa.networks.training.examples import MAX_TRAINED_LENGTH, MIN_WORDS
 from rnn2fsa.networks.training.trainer import Check, Schedule, Stop, fit, seeded
 from rnn2fsa.workflows.labelled import is_sample
-from rnn2fsa.workflows.runs import digest
 from rnn2fsa.workflows.targets import MODEL_SUFFIXES, weighted_automaton
 from rnn2fsa.workflows.training_start import EMBEDDING, default_rate, started, unfinished_path
 

@@ -83,7 +83,7 @@ def test_bad_input_gets_one_error_and_the_old_output_survives(cli, model, tmp_pa
     assert "Cannot write" in refusal(model, "-o", tmp_path / "no" / "rule.svg")
     assert "format" in refusal(model, "-o", tmp_path / "rule.doc")
     assert "above 0" in refusal(model, "--time-limit", "nan")
-    assert "Cannot make the folder" in refusal(model, "--run", old)
+    assert "Cannot make the folder" in refusal(model, "--run", bad)
 
 
 def test_the_referee_confirms_the_shortest_counterexample_and_the_errors(cli, shared, tmp_path):

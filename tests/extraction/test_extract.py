@@ -7,7 +7,7 @@ import pytest
 
 import rnn2fsa
 from rnn2fsa import DFA, Budget, InputError, Moore, extract, load_extraction, load_grammar
-from rnn2fsa.workflows import runs
+from rnn2fsa.extraction import runs
 from tests.extraction.made import fading_vote, network_of
 
 QUICK = Budget(queries=45_000)

@@ -16,10 +16,10 @@ from rnn2fsa.experiments.protocol import Drawing, Plot, Run, Series, Setup
 from rnn2fsa.experiments.text.figures import principal_plane
 from rnn2fsa.experiments.text.sentences import Words
 from rnn2fsa.experiments.text.teachers import small_automaton
+from rnn2fsa.extraction.word_classes import over_word_classes
 from rnn2fsa.loading.opening import OpenedModel
 from rnn2fsa.networks.protocol import Stepper
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
-from rnn2fsa.workflows.word_classes import over_word_classes
 
 _MOST_SENTENCES = (2000, 300, 600)
 _POINTS = 4000

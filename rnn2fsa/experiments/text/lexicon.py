@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from rnn2fsa.experiments.text.english import known_words
 from rnn2fsa.experiments.text.sentences import Sentence, Token, Words
-from rnn2fsa.workflows.word_classes import OTHER
+from rnn2fsa.extraction.word_classes import OTHER
 
 NOUNS = ("noun-sg", "noun-pl")
 VERBS = ("verb-sg", "verb-pl")

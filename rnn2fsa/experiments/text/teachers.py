@@ -5,9 +5,9 @@ from pathlib import Path
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.experiments.protocol import Drawing, Run
+from rnn2fsa.extraction.word_classes import ClassTeacher, over_word_classes
 from rnn2fsa.loading.opening import OpenedModel, open_model
 from rnn2fsa.workflows.extract import extract
-from rnn2fsa.workflows.word_classes import ClassTeacher, over_word_classes
 
 _MOST_STATES = 16  # more do not make a readable picture
 _BUDGET = Budget(queries=100_000)

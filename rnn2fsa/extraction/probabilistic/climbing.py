@@ -1,9 +1,10 @@
 """The search for a ladder of probabilistic automata."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +12,13 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.predicting import Predictor
-from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.budget import BudgetSpent, Meter
-from rnn2fsa.extraction.outcome import Stop
-from rnn2fsa.extraction.probabilistic.corpus import Corpus, Source
+from rnn2fsa.extraction import shares
+from rnn2fsa.extraction.probabilistic.corpus import FEWEST_OWN_WORDS, Corpus, Source
 from rnn2fsa.extraction.probabilistic.fitting import Fit, logarithms
 from rnn2fsa.extraction.probabilistic.tolerance import tightening
-from rnn2fsa.extraction.result import Status
+from rnn2fsa.extraction.request import Request, Status
+from rnn2fsa.extraction.result import Result, Stop
 
 MAX_STATES = 2000
 MAX_REGRETS = 120_000_000  # states² × symbols
@@ -54,16 +55,17 @@ def divergence(transitions: Ints, rows: Floats, corpus: Corpus) -> float:
 class Climb:
     """`steps` grow in size and fall in divergence. They hold what was found, however it ends."""
 
-    def __init__(
-        self,
-        model: Predictor,
-        own_words: WordBatch | None,
-        max_states: int | None,
-        seeds: tuple[int, int],
-        watcher: Callable[[Status], None] | None,
-    ) -> None:
-        """`seeds` are the user's, and the number of earlier runs."""
-        self._model, self._watcher, self._rng = model, watcher, np.random.default_rng(seeds)
+    def __init__(self, request: Request, so_far: Callable[[], Result[Any]]) -> None:
+        model, max_states, seeds = (
+            request.model,
+            request.max_states,
+            (request.seed, request.earlier_runs),
+        )
+        assert isinstance(model, Predictor)
+        self.request, self.model, self._so_far = request, model, so_far
+        self._rng = np.random.default_rng(seeds)
+        own_words = request.words if len(request.words or ()) >= FEWEST_OWN_WORDS else None
+        self.is_generated = own_words is None
         width = len(model.alphabet)
         self._limit = min(max_states or MAX_STATES, MAX_STATES, math.isqrt(MAX_REGRETS // width))
         self._has_goal, self._room = max_states is not None, _MOST_FLOATS // (width + 2)
@@ -81,17 +83,24 @@ class Climb:
         self._fresh: list[Corpus] = []
         self._drawing_seconds = 0.0
 
-    def run(self, meter: Meter, earlier: Sequence[ProbabilisticDFA] = ()) -> Stop:
+    def run(self, meter: Meter) -> Stop:
         """Raises `BudgetSpent`, unless the ladder can get no better."""
         self._meter = meter
+        earlier = (
+            [rung.automaton for rung in self.request.earlier.ladder] if self.request.earlier else []
+        )
         most = min(_HELD_OUT_PREFIXES, self._room // 8)
-        self.feed = self._source.drawn(min(_LEAST_PREFIXES, self._room), meter.part(0.08))
-        self.choosing, self.figures = (s.drawn(most, meter.part(0.05)) for s in self._held_out)
+        self.feed = self._source.drawn(
+            min(_LEAST_PREFIXES, self._room), meter.part(shares.FIRST_PREFIXES)
+        )
+        self.choosing, self.figures = (
+            s.drawn(most, meter.part(shares.HELD_OUT_PREFIXES)) for s in self._held_out
+        )
         for automaton in earlier:
             self._keep(tables.writable(automaton.transitions), automaton._rows.copy())
         if not len(self.feed) or not len(self.choosing):
             raise BudgetSpent
-        self._offer(Fit(np.zeros((1, len(self._model.alphabet)), np.int32), self.feed))
+        self._offer(Fit(np.zeros((1, len(self.model.alphabet)), np.int32), self.feed))
         if not earlier:
             self._find_small_rungs()
         fit = Fit(self._within(self._limit).transitions, self.feed)
@@ -108,8 +117,8 @@ class Climb:
         """With nothing found yet, one state that predicts as the network does at the start."""
         if self.steps:
             return [step for step in self.steps if step.size <= most_states]
-        table = np.zeros((1, len(self._model.alphabet)), np.int32)
-        return [Candidate(table, self._model.after(WordBatch.of([[]])), 0)]
+        table = np.zeros((1, len(self.model.alphabet)), np.int32)
+        return [Candidate(table, self.model.after(WordBatch.of([[]])), 0)]
 
     @staticmethod
     def rule(steps: list[Candidate]) -> Candidate:
@@ -127,7 +136,9 @@ class Climb:
         """Tighten the tolerance, and come down again by dropping one state at a time."""
         seen, corpus = set(), self.feed.window(0, _LEAST_PREFIXES // 4)
         with suppress(BudgetSpent):
-            for table in tightening(self._model, corpus, _TOLERANT_STATES, self._meter.part(0.1)):
+            for table in tightening(
+                self.model, corpus, _TOLERANT_STATES, self._meter.part(shares.TOLERANT_LEARNER)
+            ):
                 if table.tobytes() not in seen:
                     seen.add(table.tobytes())
                     self._offer(Fit(table, self.feed))
@@ -186,7 +197,7 @@ class Climb:
     def _draw(self, prefixes: int) -> None:
         began = self._meter.seconds
         self._meter.spend(0)
-        self._fresh.append(self._source.drawn(prefixes, self._meter.part(0.2)))
+        self._fresh.append(self._source.drawn(prefixes, self._meter.part(shares.MORE_PREFIXES)))
         self._drawing_seconds += self._meter.seconds - began
 
     def _offer(self, fit: Fit) -> Fit:
@@ -201,6 +212,8 @@ class Climb:
         if not any(s.size <= new.size and s.divergence <= new.divergence for s in self.steps):
             smaller = [step for step in self.steps if step.size < new.size]
             self.steps = [*smaller, new, *(s for s in self.steps if s.divergence < new.divergence)]
-        if self._watcher:
-            best = self._within(self._limit)
-            self._watcher(Status(self._meter.share_used, best.size, best.divergence, in_nats=True))
+        best = self._within(self._limit)
+        self.request.on_status(
+            Status(self._meter.share_used, best.size, best.divergence, in_nats=True)
+        )
+        self.request.on_result(self._so_far)

@@ -1,5 +1,7 @@
 """From the search's steps to the result: figures on unseen words, beside n-gram tables."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from rnn2fsa.arrays import Floats
@@ -7,9 +9,15 @@ from rnn2fsa.automata.predicting import END, UNUSED, Predictor
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.extraction.probabilistic import loops
 from rnn2fsa.extraction.probabilistic.climbing import Candidate, Climb, divergence
-from rnn2fsa.extraction.probabilistic.corpus import Corpus
+from rnn2fsa.extraction.probabilistic.corpus import FEWEST_OWN_WORDS, LONGEST_GENERATED, Corpus
 from rnn2fsa.extraction.probabilistic.ngrams import ngram_curve
-from rnn2fsa.extraction.probabilistic.result import Gap, ProbabilisticRung
+from rnn2fsa.extraction.probabilistic.result import (
+    Gap,
+    HeldOut,
+    ProbabilisticExtraction,
+    ProbabilisticRung,
+)
+from rnn2fsa.extraction.result import Stop
 
 _FAULTS_SHOWN = 5
 _WITHIN_TOLERANCE = 0.95
@@ -17,7 +25,44 @@ _SMALLEST_GAP = 0.02
 _DIGITS = 6
 
 
-def rungs(climb: Climb, model: Predictor, steps: list[Candidate]) -> list[ProbabilisticRung]:
+def conclude(climb: Climb, stopped: Stop) -> ProbabilisticExtraction:
+    request, model, words = climb.request, climb.model, climb.figures.words
+    steps = climb.ladder(np.inf if request.earlier else request.max_states or np.inf)
+    ladder = _rungs(climb, model, steps)
+    rule = ladder[steps.index(climb.rule(steps))]
+    return ProbabilisticExtraction(
+        kind=rule.automaton.kind,
+        ladder=tuple(ladder),
+        rule=rule,
+        faults=tuple(_faults(model, rule.automaton, climb.figures)),
+        evidence=HeldOut(
+            words=len(words),
+            prefixes=len(climb.figures),
+            longest=int(words.lengths.max(initial=0)),
+            generated=climb.is_generated,
+        ),
+        stopped=stopped,
+        warnings=tuple(_warnings(climb)),
+    )
+
+
+def _warnings(climb: Climb) -> Iterator[str]:
+    if not climb.is_generated:
+        return
+    if climb.request.words is not None:
+        yield (
+            f"Fewer than {FEWEST_OWN_WORDS} words cannot be divided for learning and measuring, "
+            "so words that the model generates were used instead."
+        )
+    lengths = climb.figures.words.lengths
+    if climb.model.has_end and (lengths == LONGEST_GENERATED).sum() > len(lengths) / 2:
+        yield (
+            f"Most generated words were cut at {LONGEST_GENERATED} symbols. Check that --end names "
+            "the symbol that ends a word."
+        )
+
+
+def _rungs(climb: Climb, model: Predictor, steps: list[Candidate]) -> list[ProbabilisticRung]:
     figures, found = climb.figures, []
     curve = ngram_curve(climb.fed(), figures, steps[-1].size) if len(figures) else None
     for step in steps:
@@ -38,12 +83,12 @@ def rungs(climb: Climb, model: Predictor, steps: list[Candidate]) -> list[Probab
         )
         named = dict(zip(names, numbers, strict=True))
         found.append(
-            ProbabilisticRung(automaton=automaton, _choosing_error=step.divergence, **named)
+            ProbabilisticRung(automaton=automaton, choosing_error=step.divergence, **named)
         )
     return found
 
 
-def faults(model: Predictor, rule: ProbabilisticDFA, corpus: Corpus) -> list[Gap]:
+def _faults(model: Predictor, rule: ProbabilisticDFA, corpus: Corpus) -> list[Gap]:
     """The shortest prefixes whose gap is at least half of the greatest."""
     gaps = loops.gaps(corpus.rows, rule._rows.copy(), corpus.states(rule.transitions))
     bar = max(float(gaps.max(initial=0)) / 2, _SMALLEST_GAP)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
-from rnn2fsa.extraction.outcome import Outcome
+from rnn2fsa.extraction.result import Result
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class ProbabilisticRung:
     tolerance: float | None  # after 95% of the prefixes, no probability is further off
     ngram_divergence: float | None  # of the best n-gram table with no more states
     ngram_agreement: float | None
-    _choosing_error: float = field(repr=False)
+    choosing_error: float = field(repr=False)
 
     @property
     def states(self) -> int:
@@ -45,6 +45,10 @@ class HeldOut:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ProbabilisticExtraction(Outcome[ProbabilisticRung]):
+class ProbabilisticExtraction(Result[ProbabilisticRung]):
     faults: tuple[Gap, ...]  # of the rule: short prefixes on which it is far off
     evidence: HeldOut = field(repr=False)
+
+    @property
+    def measured_on(self) -> int:
+        return self.evidence.prefixes

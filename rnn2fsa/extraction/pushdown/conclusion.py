@@ -14,13 +14,15 @@ from rnn2fsa.automata.pushdown import Pushdown
 from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.errors import InputError
-from rnn2fsa.extraction.outcome import Stop
+from rnn2fsa.extraction import shares
+from rnn2fsa.extraction.finite.result import Evidence, Extraction, Fault, Rung
 from rnn2fsa.extraction.pushdown.finding import Stack
 from rnn2fsa.extraction.pushdown.pool import DOUBTFULLY_ACCEPTED, by_length
-from rnn2fsa.extraction.result import Evidence, Extraction, Fault, Rung, StackRung
-from rnn2fsa.extraction.samples import Draw, Sample
-from rnn2fsa.extraction.sources import AroundLanguage, AroundWords
+from rnn2fsa.extraction.pushdown.rung import StackRung
+from rnn2fsa.extraction.stopping import until_stopped, why_stopped
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.samples import Draw, Sample
+from rnn2fsa.extraction.words.sources import AroundLanguage, AroundWords
 from rnn2fsa.languages.regular import RegularGrammar
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
@@ -52,13 +54,15 @@ class Conclusion:
         if own_words is not None:
             rngs = self._rng.spawn(3)
             sources = AroundWords.three(own_words, len(model.alphabet), self._shortest, rngs)[1:]
-        is_interrupted, cuts = stack.is_interrupted, []
-        try:
-            if not is_interrupted:
+        cuts = []
+        with until_stopped(self._meter):
+            if not self._meter.interrupted:
                 choosing, figures = (
                     replace(
                         Sample.drawn(
-                            source, Queries(model, self._meter.part(0.2)), _MEASURED_WORDS
+                            source,
+                            Queries(model, self._meter.part(shares.STACK_HELD_OUT)),
+                            _MEASURED_WORDS,
                         ),
                         is_balanced=error != "plain",
                     )
@@ -66,8 +70,6 @@ class Conclusion:
                 )
                 cuts = self._better_cuts(choosing, max_states)
                 self._hunt()
-        except KeyboardInterrupt:
-            is_interrupted = True
         automata: list[Pushdown | DFA] = [self._rule, *cuts]
         faults = [self._faults(automaton, [choosing, figures]) for automaton in automata]
         ladder = tuple(
@@ -75,7 +77,6 @@ class Conclusion:
             for automaton, found in zip(automata, faults, strict=True)
         )
         constant = min((figures.labels != label for label in (0, 1)), key=figures.error)
-        limit: Stop = "time limit" if self._meter.budget.seconds else "query limit"
         evidence = Evidence(
             exhaustive_length=self._short.length,
             short_words=int((~figures.is_long).sum()),
@@ -90,18 +91,12 @@ class Conclusion:
         )
         warning = "If the network was not trained on the empty word, pass --ignore-empty."
         return Extraction(
+            kind=self._rule.kind,
             ladder=ladder,
             rule=ladder[0],
             faults=tuple(faults[0]),
-            stopped="interrupted"
-            if is_interrupted
-            else "converged"
-            if stack.is_finished
-            else limit,
+            stopped=why_stopped(self._meter, "converged" if stack.is_finished else None),
             evidence=evidence,
-            queries=self._meter.queries,
-            seconds=self._meter.seconds,
-            max_states=max_states,
             nesting=stack.nesting,
             warnings=(warning,) * (ladder[0].counterexample == ()),
         )
@@ -142,7 +137,7 @@ class Conclusion:
     def _hunt(self) -> None:
         """Try words shorter than the faults so far, and then every word that can be afforded."""
         pool = self._stack.pool
-        pool.queries.meter = self._meter.part(0.3)
+        pool.queries.meter = self._meter.part(shares.STACK_FAULTS)
         with suppress(BudgetSpent):
             for _ in range(_HUNTS):
                 wrong = self._suspects(self._rule, [])
@@ -156,7 +151,7 @@ class Conclusion:
         length = int(min(lengths[lengths > 0], default=_LONGEST)) - 1
         if length > self._short.length:
             most = min(len(self._odds) ** length, _MOST_SHORT_WORDS)
-            deeper = ShortAnswers(self._model).fill(self._meter.part(0.3), most)
+            deeper = ShortAnswers(self._model).fill(self._meter.part(shares.STACK_FAULTS), most)
             self._short = max(self._short, deeper, key=len)
 
     def _suspects(self, automaton: Pushdown | DFA, samples: list[Sample]) -> WordBatch:
@@ -185,11 +180,11 @@ class Conclusion:
             short_error=figures.part_error(wrong, long=False),
             long_error=figures.part_error(wrong, long=True),
             counterexample=faults[0].word if faults else None,
-            _table=Table.of(
+            table=Table.of(
                 automaton if isinstance(automaton, DFA) else automaton.to_dfa(0), ACCEPTOR
             ),
-            _spelling=(self._model.alphabet, ACCEPTOR, "dfa"),
-            _choosing_error=choosing.error(_wrong(automaton, choosing)),
+            spelling=(self._model.alphabet, ACCEPTOR, "dfa"),
+            choosing_error=choosing.error(_wrong(automaton, choosing)),
         )
         return rung if isinstance(automaton, DFA) else StackRung.of(rung, automaton)
 

@@ -9,6 +9,7 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.pushdown import Pushdown
 from rnn2fsa.automata.pushdown_rules import nests_without_bound, rules_of
 from rnn2fsa.budget import BudgetSpent, Meter
+from rnn2fsa.extraction import shares
 from rnn2fsa.extraction.pushdown.brackets import Brackets, depths_of, weights_of
 from rnn2fsa.extraction.pushdown.compacting import as_pushdown
 from rnn2fsa.extraction.pushdown.learner import Hypothesis
@@ -37,7 +38,6 @@ class Stack:
     pool: Pool
     short: ShortAnswers
     is_finished: bool  # no limit cut the search or the levels short
-    is_interrupted: bool
 
 
 def find_stack(
@@ -45,7 +45,7 @@ def find_stack(
 ) -> Stack:
     """`known` are words that may be members. Raises `NoStack`."""
     try:
-        short = ShortAnswers(model).fill(meter.part(0.15), _SHORT_WORDS)
+        short = ShortAnswers(model).fill(meter.part(shares.STACK_SHORT_WORDS), _SHORT_WORDS)
         known = known.take(slice(int(min(meter.queries_left / 10, 4 * _MEMBERS_OF_A_LENGTH))))
         members = WordBatch.join(
             [short_members(short), known.take(Queries(model, meter).ask(known) == 1)]
@@ -73,7 +73,7 @@ def find_stack(
 def _learned(search: Search, short: ShortAnswers, meter: Meter, ignore_empty: bool) -> Stack:
     pool, hypothesis, is_finished, is_interrupted = search.pool, None, False, False
     empty = pool.graded(WordBatch.of([[]]))[0]
-    pool.queries.meter = meter.part(0.6)
+    pool.queries.meter = meter.part(shares.STACK_LEARNER)
     try:
         with suppress(BudgetSpent):
             for hypothesis in search.hypotheses():  # noqa: B007
@@ -89,7 +89,7 @@ def _learned(search: Search, short: ShortAnswers, meter: Meter, ignore_empty: bo
         is_clear = empty in (ACCEPTED, REJECTED) and not ignore_empty
         grammar = PushdownGrammar("the rule", _simplest(hypothesis, pool, is_clear))
         _check_rule(grammar, pool, is_finished)
-        pool.queries.meter = meter.part(0.6)
+        pool.queries.meter = meter.part(shares.STACK_DEPTHS)
         for level in measured(grammar, pool, search.rng):
             levels.append(level)
             if is_interrupted and len(levels) >= LEVELS_NEEDED:
@@ -104,13 +104,15 @@ def _learned(search: Search, short: ShortAnswers, meter: Meter, ignore_empty: bo
         raise
     finally:
         pool.queries.meter = meter
+    if is_interrupted:
+        meter.interrupt()
     nesting = Nesting(tuple(levels))
     if sum(level.depth <= nesting.depth for level in levels) < LEVELS_NEEDED:
         raise NoStack(
             f"the network follows the rule that was found only to depth {nesting.depth}, and "
             f"{LEVELS_NEEDED} levels must repeat"
         )
-    return Stack(grammar, nesting, pool, short, is_finished, is_interrupted)
+    return Stack(grammar, nesting, pool, short, is_finished)
 
 
 def _simplest(hypothesis: Hypothesis, pool: Pool, keeps_empty: bool) -> Pushdown:

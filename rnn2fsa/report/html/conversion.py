@@ -13,8 +13,8 @@ def write_converted(
     path: Path, automaton: AnyAutomaton, source: str, *, hide_dead: bool = False
 ) -> None:
     if os.path.isdir(source):  # noqa: PTH112  (Path.is_dir raises on a long regex.)
+        from rnn2fsa.extraction.runs import load_extraction
         from rnn2fsa.report.html.extraction import write_extraction
-        from rnn2fsa.workflows.runs import load_extraction
 
         result = load_extraction(source)
         for rung in result.ladder:  # of which --threshold or --alphabet leaves none

@@ -1,50 +1,25 @@
 """An automaton as the page's script takes it: its tables, its pictures, and replayed words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from rnn2fsa.automata.alphabet import Alphabet, Word
+from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.drawing.edge_labels import shown
 from rnn2fsa.automata.kinds import AnyAutomaton
-from rnn2fsa.automata.machines import Mealy, Output
+from rnn2fsa.automata.machines import Mealy
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
 from rnn2fsa.automata.tables import number_rows
+from rnn2fsa.extraction.presenting import Replayed
 from rnn2fsa.report.html.views import views_of
 from rnn2fsa.report.terminal.console import output_text
 
 MAX_STEPPED_CELLS = 1_000_000
 
 _MOST_CELLS_IN_PASSING = 100_000
-_LONGEST_LISTED = 160  # characters
-
-
-@dataclass(frozen=True)
-class Replayed:
-    """A word that was run on the network, as it is typed, and what the network did."""
-
-    text: str
-    length: int
-    network: str
-    automaton: str
-    remark: str = ""
-
-    @staticmethod
-    def of(
-        alphabet: Alphabet, word: Word, network: Output, automaton: Output, remark: str = ""
-    ) -> "Replayed":
-        answers = output_text(network), output_text(automaton)
-        return Replayed(alphabet.format(word), len(word), *answers, remark)
-
-    @property
-    def brief(self) -> str:
-        half = _LONGEST_LISTED // 2
-        is_long = len(self.text) > _LONGEST_LISTED
-        return f"{self.text[:half]} … {self.text[-half:]}" if is_long else self.text
 
 
 def exhibit(

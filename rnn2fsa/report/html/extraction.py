@@ -7,20 +7,15 @@ from typing import Any
 import numpy as np
 
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.extraction.probabilistic.result import ProbabilisticExtraction
-from rnn2fsa.extraction.result import Extraction
+from rnn2fsa.extraction.kinds import kind_named
+from rnn2fsa.extraction.result import Result
+from rnn2fsa.extraction.word_classes import over_word_classes
 from rnn2fsa.loading.opening import OpenedModel
-from rnn2fsa.networks.language_models import LanguageModel
 from rnn2fsa.report.html import Subject
 from rnn2fsa.report.html.exhibits import exhibit, explorer
-from rnn2fsa.report.html.findings import of_classifier, of_language_model
 from rnn2fsa.report.html.hidden_states import hidden_chart
-from rnn2fsa.report.html.measuring import Measured, measure_divergences, measure_errors
 from rnn2fsa.report.html.pages import write_page
 from rnn2fsa.report.terminal.console import counted
-from rnn2fsa.report.terminal.extraction import extraction_sections
-from rnn2fsa.workflows.extract_probabilistic import predicting
-from rnn2fsa.workflows.word_classes import over_word_classes
 
 MAX_RUNGS = 20
 
@@ -29,25 +24,22 @@ _STREAM = 1000  # of random numbers, which the extraction does not use
 
 def write_extraction(
     path: Path,
-    result: Extraction | ProbabilisticExtraction,
+    result: Result[Any],
     subject: Subject | None,
     *,
     picked: Any = None,
     hide_dead: bool = False,
 ) -> None:
     """The ladder opens at the `picked` rung, or at the best if that is the rule."""
-    subject = subject or Subject("the network")
+    subject, kind = subject or Subject("the network"), kind_named(result.kind)
     first = result.best if picked in (None, result.rule) else picked
     rungs = _listed(result.ladder, [result.rule, result.best, first])
     opened, standing = _as_extracted(subject, result)
     rng, measured, hidden = np.random.default_rng([subject.seed, _STREAM]), None, None
     if opened:
-        measured = _measured(result, rungs, opened, rng)
+        measured = kind.measure(result, rungs, opened, rng)
         hidden = hidden_chart(opened.model, measured.words, [r.automaton for r in rungs], rng)
-    if isinstance(result, Extraction):
-        findings = of_classifier(result, rungs, measured.faults if measured else {}, standing)
-    else:
-        findings = of_language_model(result, rungs)
+    findings = kind.findings(result, rungs, measured, standing)
     exhibits = [
         exhibit(
             rung.automaton,
@@ -65,7 +57,7 @@ def write_extraction(
         "extraction",
         name=subject.name,
         result=result,
-        sections=extraction_sections(result),
+        sections=kind.summary(result),
         findings=findings,
         rule=explorer(alphabet, [exhibits[rule]], findings.faults),
         ladder=explorer(alphabet, exhibits, list(filter(None, replayed))),
@@ -84,7 +76,7 @@ def _listed(ladder: Sequence[Any], named: Sequence[Any]) -> list[Any]:
 
 
 def _as_extracted(
-    subject: Subject, result: Extraction | ProbabilisticExtraction
+    subject: Subject, result: Result[Any]
 ) -> tuple[OpenedModel | None, dict[str, str]]:
     """The model as the extraction saw it, and the word that stood for each class of words."""
     opened, standing = subject.opened, {}
@@ -94,16 +86,4 @@ def _as_extracted(
     if classed := over_word_classes(opened, subject.word_classes, own):
         opened = classed.opened
         standing = dict(zip(opened.model.alphabet, classed.standing, strict=True))
-    return opened if isinstance(result, Extraction) else predicting(opened), standing
-
-
-def _measured(
-    result: Extraction | ProbabilisticExtraction,
-    rungs: Sequence[Any],
-    opened: OpenedModel,
-    rng: np.random.Generator,
-) -> Measured:
-    if isinstance(result, Extraction):
-        return measure_errors(result, rungs, opened, rng)
-    assert isinstance(opened.model, LanguageModel)
-    return measure_divergences(rungs, opened.model, rng)
+    return kind_named(result.kind).prepared(opened), standing

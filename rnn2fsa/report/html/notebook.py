@@ -3,12 +3,11 @@
 from base64 import b64encode
 
 from rnn2fsa.automata.kinds import AnyAutomaton
-from rnn2fsa.extraction.probabilistic.result import ProbabilisticExtraction
-from rnn2fsa.extraction.result import Extraction
+from rnn2fsa.extraction.kinds import kind_named
+from rnn2fsa.extraction.result import Result
 from rnn2fsa.learning.samples.smallest import Smallest
 from rnn2fsa.report.html.pages import rendered
 from rnn2fsa.report.html.views import views_of
-from rnn2fsa.report.terminal.extraction import extraction_sections
 from rnn2fsa.report.terminal.learning import query_lines, sample_lines
 from rnn2fsa.report.terminal.probabilistic import language_model_line
 from rnn2fsa.report.terminal.repair import repair_lines
@@ -26,8 +25,8 @@ _NAMESPACE = '<svg xmlns="http://www.w3.org/2000/svg"'
 def notebook_html(result: object) -> str:
     automaton: AnyAutomaton | None = None
     match result:
-        case Extraction() | ProbabilisticExtraction():
-            sections, automaton = extraction_sections(result), result.rule.automaton
+        case Result():
+            sections, automaton = kind_named(result.kind).summary(result), result.rule.automaton
             sections += [[f"Warning: {warning}"] for warning in result.warnings]
         case Verification():
             scope = result._against.alphabet, result._within, result._ignore_empty

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from rnn2fsa.automata.kinds import AnyAutomaton
+from rnn2fsa.extraction.presenting import Replayed
 from rnn2fsa.languages.protocol import Grammar
 from rnn2fsa.languages.pushdown import PushdownGrammar
-from rnn2fsa.report.html.exhibits import Replayed, exhibit, explorer
+from rnn2fsa.report.html.exhibits import exhibit, explorer
 from rnn2fsa.report.html.pages import write_page
 from rnn2fsa.report.terminal.verification import verification_lines
 from rnn2fsa.verification.decide import Verification

@@ -4,8 +4,7 @@ import os
 
 from rich.console import Console
 
-from rnn2fsa.automata.machines import Output
-from rnn2fsa.automata.spelling import printable
+from rnn2fsa.automata.spelling import counted, output_text, printable
 
 __all__ = ["counted", "output_text", "printable", "standard_error", "standard_output", "warn"]
 
@@ -31,13 +30,3 @@ def standard_error() -> Console:
 
 def warn(message: str) -> None:
     standard_error().print(f"Warning: {printable(message)}", style="yellow")
-
-
-def output_text(output: Output) -> str:
-    if isinstance(output, bool):
-        return "accept" if output else "reject"
-    return printable(str(output))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

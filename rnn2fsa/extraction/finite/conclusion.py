@@ -3,9 +3,9 @@
 import numpy as np
 
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.extraction.job import Job
-from rnn2fsa.extraction.outcome import Stop
-from rnn2fsa.extraction.result import Evidence, Extraction, Fault, Rung
+from rnn2fsa.extraction.finite.job import Job
+from rnn2fsa.extraction.finite.result import Evidence, Extraction, Fault, Rung
+from rnn2fsa.extraction.result import Stop
 from rnn2fsa.extraction.table import Table
 
 _FAULTS_SHOWN = 5
@@ -26,9 +26,9 @@ def conclude(job: Job, kind: str, stopped: Stop) -> Extraction:
             short_error=figures.part_error(mistakes, long=False),
             long_error=figures.part_error(mistakes, long=True),
             counterexample=found[0].word if found else None,
-            _table=table,
-            _spelling=(model.alphabet, model.classes, kind),
-            _choosing_error=-1 if table.is_like(unfaulted) else job.ladder.error_of(table),
+            table=table,
+            spelling=(model.alphabet, model.classes, kind),
+            choosing_error=-1 if table.is_like(unfaulted) else job.ladder.error_of(table),
         )
         for table, mistakes, found in zip(tables, wrong, faults, strict=True)
     )
@@ -46,14 +46,13 @@ def conclude(job: Job, kind: str, stopped: Stop) -> Extraction:
         error="balanced" if figures.is_balanced else "plain",
     )
     return Extraction(
+        kind=kind,
+        centres=job.centres,
         ladder=ladder,
         rule=ladder[tables.index(rule)],
         faults=tuple(faults[tables.index(rule)]),
         stopped=stopped,
         evidence=evidence,
-        queries=job.meter.queries,
-        seconds=job.meter.seconds,
-        max_states=job.max_states,
         notes=tuple(job.notes),
         warnings=tuple(_warnings(job, rule)),
     )

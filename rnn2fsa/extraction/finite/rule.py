@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rnn2fsa.extraction.ladder import Candidate
+from rnn2fsa.extraction.finite.ladder import Candidate
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.search.short_words import ShortAnswers
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from rnn2fsa.arrays import Floats
-from rnn2fsa.extraction.samples import Sample
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.samples import Sample
 
 
 def voted(table: Table, sample: Sample, prior: float = 0.5) -> Table:

@@ -4,9 +4,10 @@ from contextlib import suppress
 
 from rnn2fsa.automata.formats.stacks import lark_lines
 from rnn2fsa.automata.pushdown import Pushdown
+from rnn2fsa.automata.spelling import counted, printable
 from rnn2fsa.errors import InputError
+from rnn2fsa.extraction.presenting import Detail
 from rnn2fsa.extraction.pushdown.nesting import Level, Nesting
-from rnn2fsa.report.terminal.console import counted, printable
 
 _GRAMMAR_LINES = 16
 _LEVELS_SHOWN = 9
@@ -27,6 +28,12 @@ def stack_sections(rule: Pushdown, nesting: Nesting, notes: tuple[str, ...]) -> 
 def nesting_dict(nesting: Nesting) -> dict[str, object]:
     levels = [vars(level) | {"followed": level.followed} for level in nesting.levels]
     return {"depth": nesting.depth, "levels": levels}
+
+
+def depths_detail(nesting: Nesting) -> Detail:
+    title, *_, note = _depths(nesting)
+    columns = "Depth", "Members accepted", "Near misses rejected"
+    return Detail(title, columns, list(map(_cells, nesting.levels)), note)
 
 
 def _depths(nesting: Nesting) -> list[str]:

@@ -8,8 +8,8 @@ import numpy as np
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import BudgetSpent, Meter
-from rnn2fsa.extraction.samples import Sample
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.samples import Sample
 from rnn2fsa.learning.protocols import Counterexamples, EquivalenceTest
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import Model, Stepper

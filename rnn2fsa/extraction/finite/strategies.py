@@ -6,13 +6,13 @@ import numpy as np
 
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import Budget, BudgetSpent, Meter
-from rnn2fsa.extraction.climb import climb, most_telling, tidied
-from rnn2fsa.extraction.improving import Improver
-from rnn2fsa.extraction.job import Job
-from rnn2fsa.extraction.pupil import Pupil
-from rnn2fsa.extraction.rule import SHALLOW, better_rule, merit
-from rnn2fsa.extraction.samples import Sample
+from rnn2fsa.extraction.finite.climb import climb, most_telling, tidied
+from rnn2fsa.extraction.finite.improving import Improver
+from rnn2fsa.extraction.finite.job import Job
+from rnn2fsa.extraction.finite.pupil import Pupil
+from rnn2fsa.extraction.finite.rule import SHALLOW, better_rule, merit
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.samples import Sample
 from rnn2fsa.learning.protocols import Counterexamples, EquivalenceTest, Learner, NoneFound
 from rnn2fsa.learning.rounds import rounds
 from rnn2fsa.learning.samples.smallest import smallest_automaton

@@ -8,19 +8,20 @@ import numpy as np
 from rnn2fsa.arrays import Floats
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import Meter
-from rnn2fsa.extraction.hunting import Hunter
-from rnn2fsa.extraction.ladder import Candidate, Ladder
-from rnn2fsa.extraction.outcome import Stop
-from rnn2fsa.extraction.result import Progress, Status
-from rnn2fsa.extraction.samples import Sample
-from rnn2fsa.extraction.sources import (
+from rnn2fsa.extraction.finite.hunting import Hunter
+from rnn2fsa.extraction.finite.ladder import Candidate, Ladder
+from rnn2fsa.extraction.finite.result import Progress
+from rnn2fsa.extraction.request import Status
+from rnn2fsa.extraction.result import Stop
+from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.samples import Sample
+from rnn2fsa.extraction.words.sources import (
     FEWEST_WORDS_TO_DIVIDE,
     AroundLanguage,
     AroundWords,
     Blend,
     Source,
 )
-from rnn2fsa.extraction.table import Table
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
 from rnn2fsa.search.short_words import ShortAnswers

@@ -7,8 +7,8 @@ import numpy as np
 from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import Meter
-from rnn2fsa.extraction.samples import Sample
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.samples import Sample
 from rnn2fsa.learning.active import ActiveLearner
 from rnn2fsa.learning.protocols import Learner
 from rnn2fsa.learning.queries import Queries

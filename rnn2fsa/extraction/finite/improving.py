@@ -10,16 +10,16 @@ from rnn2fsa.arrays import Floats
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.errors import TeacherError
-from rnn2fsa.extraction.climb import tidied
-from rnn2fsa.extraction.geometry import Geometry
-from rnn2fsa.extraction.growth import Growth
-from rnn2fsa.extraction.job import Job
-from rnn2fsa.extraction.outputs import rebalanced, voted
-from rnn2fsa.extraction.polish import MOST_CELLS, MOST_STATES, Polisher
-from rnn2fsa.extraction.pupil import Pupil
-from rnn2fsa.extraction.samples import Sample
-from rnn2fsa.extraction.symbol_clusters import SymbolClusters
+from rnn2fsa.extraction.finite.climb import tidied
+from rnn2fsa.extraction.finite.geometry import Geometry
+from rnn2fsa.extraction.finite.growth import Growth
+from rnn2fsa.extraction.finite.job import Job
+from rnn2fsa.extraction.finite.outputs import rebalanced, voted
+from rnn2fsa.extraction.finite.polish import MOST_CELLS, MOST_STATES, Polisher
+from rnn2fsa.extraction.finite.pupil import Pupil
+from rnn2fsa.extraction.finite.symbol_clusters import SymbolClusters
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.samples import Sample
 from rnn2fsa.networks.protocol import ACCEPTOR, Stepper
 from rnn2fsa.search.walks import Guide
 

@@ -13,7 +13,7 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.budget import BudgetSpent, Meter
-from rnn2fsa.extraction.samples import Sample
+from rnn2fsa.extraction.words.samples import Sample
 from rnn2fsa.networks.protocol import Stepper
 from rnn2fsa.search.beams import margins
 

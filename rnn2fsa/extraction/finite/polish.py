@@ -13,10 +13,10 @@ import numpy as np
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.budget import Meter
-from rnn2fsa.extraction.outputs import voted
-from rnn2fsa.extraction.redirecting import estimate_gains, try_changes
-from rnn2fsa.extraction.samples import Sample
+from rnn2fsa.extraction.finite.outputs import voted
+from rnn2fsa.extraction.finite.redirecting import estimate_gains, try_changes
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.samples import Sample
 
 MOST_STATES = 2048
 MOST_CELLS = 20_000_000  # transitions × states

@@ -1,39 +1,22 @@
-"""What the report of an extraction says: its verdict, the words that break the rule, the ladder."""
+"""What the HTML report says: its verdict, the words that break the rule, and the ladder."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Literal
 
 from rnn2fsa.automata.alphabet import Word
-from rnn2fsa.extraction.probabilistic.result import ProbabilisticExtraction, ProbabilisticRung
-from rnn2fsa.extraction.result import Extraction, Fault, Rung
-from rnn2fsa.report.html.exhibits import Replayed
-from rnn2fsa.report.terminal.console import counted
-from rnn2fsa.report.terminal.extraction import error_method, error_text, fault_claims
-from rnn2fsa.report.terminal.probabilistic import probabilistic_sections
+from rnn2fsa.automata.spelling import counted
+from rnn2fsa.extraction.finite.result import Extraction, Fault, Rung
+from rnn2fsa.extraction.finite.summary import error_method, error_text, fault_claims
+from rnn2fsa.extraction.presenting import (
+    Findings,
+    Replayed,
+    Row,
+    rung_name,
+)
 
 
-@dataclass(frozen=True)
-class Row:
-    name: str
-    cells: Sequence[str]
-    counterexample: Replayed | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Findings:
-    verdict: Literal["proved", "differs", "undecided"]
-    headline: str
-    summary: Sequence[str]
-    faults_title: str
-    faults: Sequence[Replayed]
-    columns: Sequence[str]
-    rows: Sequence[Row]
-    method: str
-    tested: Sequence[str] = ()
-
-
-def of_classifier(
+def findings_of(
     result: Extraction,
     rungs: Sequence[Rung],
     late: Mapping[int, Sequence[Fault]],
@@ -51,7 +34,7 @@ def of_classifier(
     for number, rung in enumerate(rungs):
         known = late.get(number) or _own_fault(rung, rung.counterexample)
         cells = f"{rung.states:,}", error_text(rung.short_error), error_text(rung.long_error)
-        rows.append(Row(_name(result, rung), cells, replayed(known[0]) if known else None))
+        rows.append(Row(rung_name(result, rung), cells, replayed(known[0]) if known else None))
     found = replace(result, faults=result.faults or tuple(late.get(rungs.index(result.rule), ())))
     title, agreed = fault_claims(found)
     rule = (
@@ -88,49 +71,12 @@ def of_classifier(
     )
 
 
-def of_language_model(
-    result: ProbabilisticExtraction, rungs: Sequence[ProbabilisticRung]
-) -> Findings:
-    rule, alphabet, evidence = result.rule, result.rule.automaton.alphabet, result.evidence
-    faults = []
-    for gap in result.faults:
-        symbol = "the end" if gap.symbol is None else alphabet.format([gap.symbol])
-        chances = (f"{chance:.3f} for {symbol} next" for chance in (gap.network, gap.automaton))
-        faults.append(Replayed(alphabet.format(gap.word), len(gap.word), *chances))
-    summary = ["The limit left no room to measure how near it comes."]
-    if rule.divergence is not None:
-        summary = [
-            f"It names the network's likeliest next symbol after {rule.agreement:.1%} of "
-            f"{evidence.prefixes:,} held-out prefixes, and an n-gram table of its size after "
-            f"{rule.ngram_agreement:.1%}."
-        ]
-    origin = "that the network generated" if evidence.generated else "of yours"
-    return Findings(
-        verdict="differs" if faults else "undecided",
-        headline=f"We found a rule of {counted(rule.states, 'state')} that approximates the "
-        "network's next-symbol probabilities.",
-        summary=summary,
-        faults_title=probabilistic_sections(result)[1][0],
-        faults=faults,
-        columns=("States", "Divergence", "n-gram", "Agreement", "n-gram"),
-        rows=[Row(_name(result, rung), _probabilistic_cells(rung)) for rung in rungs],
-        method="Divergence is in nats a symbol, and agreement is on the likeliest next symbol. "
-        f"Both are on {counted(evidence.words, 'held-out word')} {origin}, beside the best n-gram "
-        "table of as many states.",
-    )
-
-
-def _name(result: Extraction | ProbabilisticExtraction, rung: Any) -> str:
-    named = {"rule": result.rule, "best": result.best}
-    return ", ".join(name for name, other in named.items() if rung is other)
-
-
 def _own_fault(rung: Rung, word: Word | None) -> list[Fault]:
     """The ladder keeps the replayed word, but not which other answer the network gave."""
     if word is None:
         return []
     own = rung.automaton.run(word)
-    others = [name for name in rung._spelling[1] if name != own]
+    others = [name for name in rung.spelling[1] if name != own]
     return [Fault(word, others[0] if len(others) == 1 else f"not {own}", own)]
 
 
@@ -167,11 +113,3 @@ def _errors(result: Extraction) -> list[str]:
             result.stopped == "proved"
         )
     return lines
-
-
-def _probabilistic_cells(rung: ProbabilisticRung) -> list[str]:
-    if rung.divergence is None:
-        return [f"{rung.states:,}", *["n/a"] * 4]
-    divergences = (f"{nats:.5f}" for nats in (rung.divergence, rung.ngram_divergence))
-    agreements = (f"{share:.1%}" for share in (rung.agreement, rung.ngram_agreement))
-    return [f"{rung.states:,}", *divergences, *agreements]

@@ -6,12 +6,12 @@ import numpy as np
 
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import BudgetSpent, Meter
-from rnn2fsa.extraction.job import Job
-from rnn2fsa.extraction.pupil import Pupil
-from rnn2fsa.extraction.rule import SHALLOW, merit
-from rnn2fsa.extraction.samples import Sample
-from rnn2fsa.extraction.scouting import scouted
+from rnn2fsa.extraction.finite.job import Job
+from rnn2fsa.extraction.finite.pupil import Pupil
+from rnn2fsa.extraction.finite.rule import SHALLOW, merit
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.samples import Sample
+from rnn2fsa.extraction.words.scouting import scouted
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import Stepper
 from rnn2fsa.search.short_words import ShortAnswers

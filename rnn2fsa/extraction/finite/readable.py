@@ -10,10 +10,10 @@ from contextlib import suppress
 import numpy as np
 
 from rnn2fsa.budget import BudgetSpent, Meter
-from rnn2fsa.extraction.outputs import voted
-from rnn2fsa.extraction.polish import Polisher
-from rnn2fsa.extraction.samples import Sample
+from rnn2fsa.extraction.finite.outputs import voted
+from rnn2fsa.extraction.finite.polish import Polisher
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.samples import Sample
 
 # The share of the sentences that each must put right.
 _STATE_COST, _ARROW_COST = 0.007, 0.001

@@ -14,9 +14,9 @@ import numpy as np
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import Meter
-from rnn2fsa.extraction.geometry import Geometry
-from rnn2fsa.extraction.nearest import Index
-from rnn2fsa.extraction.symbol_clusters import SymbolClusters
+from rnn2fsa.extraction.finite.geometry import Geometry
+from rnn2fsa.extraction.finite.nearest import Index
+from rnn2fsa.extraction.finite.symbol_clusters import SymbolClusters
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.jit import compiled
 from rnn2fsa.networks.protocol import Stepper

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnn2fsa.extraction.samples import Sample
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.samples import Sample
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ held-out sentences, where the network reads the true words and the automaton the
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,10 +18,10 @@ from rnn2fsa.automata.machines import Automaton, Output
 from rnn2fsa.automata.spelling import quoted
 from rnn2fsa.budget import Meter
 from rnn2fsa.errors import InputError
-from rnn2fsa.extraction.readable import readable_rule
-from rnn2fsa.extraction.result import Extraction
-from rnn2fsa.extraction.samples import Sample
+from rnn2fsa.extraction.finite.readable import readable_rule
+from rnn2fsa.extraction.result import Result
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.samples import Sample
 from rnn2fsa.files import PathLike
 from rnn2fsa.languages.word_classes import WordClasses, word_classes_from
 from rnn2fsa.languages.word_files import WordList
@@ -78,7 +79,7 @@ class ClassTeacher:
         pairs = zip(wrong, replayed, strict=True)
         return [(sentence, said) for (sentence, right), said in pairs if said != right]
 
-    def annotated(self, result: Extraction) -> Extraction:
+    def annotated(self, result: Result[Any]) -> Result[Any]:
         names = self.opened.model.alphabet
         pairs = ", ".join(f"{n} ({word})" for n, word in zip(names, self.standing, strict=True))
         notes = [f"The symbols are classes of words, each read as one word: {pairs}"]

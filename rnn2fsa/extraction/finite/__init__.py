@@ -1,0 +1,1 @@
+"""DFAs, Moore machines and Mealy machines, from a classifier of words."""

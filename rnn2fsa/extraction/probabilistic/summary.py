@@ -1,0 +1,113 @@
+"""A probabilistic extraction in words, for the terminal and for the HTML report."""
+
+from collections.abc import Sequence
+
+from rnn2fsa.automata.spelling import counted, printable
+from rnn2fsa.extraction.presenting import (
+    RUNGS_SHOWN,
+    Findings,
+    Replayed,
+    Row,
+    Section,
+    rung_name,
+    stop_line,
+)
+from rnn2fsa.extraction.probabilistic.result import (
+    ProbabilisticExtraction,
+    ProbabilisticRung,
+)
+
+
+def sections_of(result: ProbabilisticExtraction) -> list[Section]:
+    automaton = result.rule.automaton
+    size, symbols = counted(automaton.size, "state"), counted(len(automaton.alphabet), "symbol")
+    rule = [f"Rule: a probabilistic DFA of {size} over {symbols}", *map(printable, result.notes)]
+    if result.rule.tolerance is not None:
+        rule.append(
+            f"After 95% of prefixes, every probability is within {result.rule.tolerance:.3f} of "
+            "the network's."
+        )
+    return [rule, _faults(result), _ladder(result), [stop_line(result)]]
+
+
+def _faults(result: ProbabilisticExtraction) -> list[str]:
+    if not result.evidence.prefixes:
+        return ["The limit left no room to compare the rule with the network."]
+    if not result.faults:
+        prefixes = f"{result.evidence.prefixes:,} held-out prefixes"
+        return [f"On {prefixes}, no probability of the rule's is 0.02 from the network's."]
+    alphabet = result.rule.automaton.alphabet
+    texts = [
+        f"after {alphabet.format(gap.word)}, "
+        + ("the end" if gap.symbol is None else alphabet.format([gap.symbol]))
+        for gap in result.faults
+    ]
+    width = min(max(map(len, texts)), 48)
+    lines = [
+        f"{text:{width}}  network: {gap.network:.3f}, rule: {gap.automaton:.3f}"
+        for text, gap in zip(texts, result.faults, strict=True)
+    ]
+    return ["Short prefixes on which the network is furthest from it", *lines]
+
+
+def _ladder(result: ProbabilisticExtraction) -> list[str]:
+    evidence, last = result.evidence, result.ladder.index(result.best)
+    if not evidence.prefixes:
+        return ["Ladder", "The limit left no room to measure divergences."]
+    spread = {last * n // (RUNGS_SHOWN - 1) for n in range(RUNGS_SHOWN)}
+    shown = [result.ladder[n] for n in sorted(spread | {result.ladder.index(result.rule)})]
+    row = "{:6}{:>7}{:>11}{:>12}{:>9}{:>11}{:>9}".format
+    lines = [row("", "states", "tolerance", "divergence", "n-gram", "agreement", "n-gram")]
+    for rung in shown:
+        name = "rule" if rung is result.rule else "best" if rung is result.best else ""
+        divergences = (f"{nats:.5f}" for nats in (rung.divergence, rung.ngram_divergence))
+        agreements = (f"{share:.1%}" for share in (rung.agreement, rung.ngram_agreement))
+        lines.append(
+            row(name, f"{rung.states:,}", f"{rung.tolerance:.3f}", *divergences, *agreements)
+        )
+    origin = "that the network generated" if evidence.generated else "of yours"
+    return [
+        "Ladder" + f" ({len(shown)} of {len(result.ladder)} rungs)" * (shown != [*result.ladder]),
+        *lines,
+        "Divergence is in nats a symbol, and agreement is on the likeliest next symbol.",
+        f"Both are on {counted(evidence.words, 'held-out word')} {origin}, beside the best n-gram "
+        "table of as many states.",
+    ]
+
+
+def findings_of(result: ProbabilisticExtraction, rungs: Sequence[ProbabilisticRung]) -> Findings:
+    rule, alphabet, evidence = result.rule, result.rule.automaton.alphabet, result.evidence
+    faults = []
+    for gap in result.faults:
+        symbol = "the end" if gap.symbol is None else alphabet.format([gap.symbol])
+        chances = (f"{chance:.3f} for {symbol} next" for chance in (gap.network, gap.automaton))
+        faults.append(Replayed(alphabet.format(gap.word), len(gap.word), *chances))
+    summary = ["The limit left no room to measure how near it comes."]
+    if rule.divergence is not None:
+        summary = [
+            f"It names the network's likeliest next symbol after {rule.agreement:.1%} of "
+            f"{evidence.prefixes:,} held-out prefixes, and an n-gram table of its size after "
+            f"{rule.ngram_agreement:.1%}."
+        ]
+    origin = "that the network generated" if evidence.generated else "of yours"
+    return Findings(
+        verdict="differs" if faults else "undecided",
+        headline=f"We found a rule of {counted(rule.states, 'state')} that approximates the "
+        "network's next-symbol probabilities.",
+        summary=summary,
+        faults_title=_faults(result)[0],
+        faults=faults,
+        columns=("States", "Divergence", "n-gram", "Agreement", "n-gram"),
+        rows=[Row(rung_name(result, rung), _cells(rung)) for rung in rungs],
+        method="Divergence is in nats a symbol, and agreement is on the likeliest next symbol. "
+        f"Both are on {counted(evidence.words, 'held-out word')} {origin}, beside the best n-gram "
+        "table of as many states.",
+    )
+
+
+def _cells(rung: ProbabilisticRung) -> list[str]:
+    if rung.divergence is None:
+        return [f"{rung.states:,}", *["n/a"] * 4]
+    divergences = (f"{nats:.5f}" for nats in (rung.divergence, rung.ngram_divergence))
+    agreements = (f"{share:.1%}" for share in (rung.agreement, rung.ngram_agreement))
+    return [f"{rung.states:,}", *divergences, *agreements]

@@ -1,0 +1,152 @@
+"""Pushdown automata, as a kind of extraction. Where no stack is found, it gives a DFA."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.formats import stacks
+from rnn2fsa.automata.formats.json_format import to_dict
+from rnn2fsa.automata.pushdown import Pushdown
+from rnn2fsa.budget import Meter
+from rnn2fsa.errors import InputError
+from rnn2fsa.extraction import shares
+from rnn2fsa.extraction.finite import summary
+from rnn2fsa.extraction.finite.kind import DFA_KIND, FiniteKind
+from rnn2fsa.extraction.finite.measuring import measure_errors
+from rnn2fsa.extraction.finite.result import Extraction, Progress, Rung
+from rnn2fsa.extraction.kind import Arrays, Header
+from rnn2fsa.extraction.presenting import (
+    Findings,
+    Measured,
+    Section,
+)
+from rnn2fsa.extraction.pushdown.conclusion import Conclusion
+from rnn2fsa.extraction.pushdown.finding import (
+    NoStack,
+    Stack,
+    find_stack,
+    seems_nested,
+    short_members,
+)
+from rnn2fsa.extraction.pushdown.nesting import Level, Nesting
+from rnn2fsa.extraction.pushdown.rung import StackRung
+from rnn2fsa.extraction.pushdown.summary import depths_detail, nesting_dict, stack_sections
+from rnn2fsa.extraction.request import Request
+from rnn2fsa.extraction.stopping import until_stopped
+from rnn2fsa.extraction.table import Table
+from rnn2fsa.loading.opening import OpenedModel
+from rnn2fsa.networks.protocol import ACCEPTOR
+from rnn2fsa.search.short_words import ShortAnswers
+
+_DEEPER, _MOST_CUT_STATES = 2, 3000
+_WORDS_OF_A_GLANCE = 1 << 10
+
+
+class PushdownKind(FiniteKind):
+    """Its ladder is the rule with a stack, and then DFAs that cut it at some depth."""
+
+    def extract(self, request: Request, meter: Meter) -> Extraction:
+        request.refuse_learner(self.name)
+        stack, reason = None, "the search for one was interrupted"
+        try:
+            with until_stopped(meter):
+                stack = _stack(request, meter.part(shares.STACK_SEARCH))
+        except NoStack as error:
+            reason = str(error)
+        if stack:
+            conclusion = Conclusion(request.model, stack, meter, request.ignore_empty, request.seed)
+            return conclusion.result(request.words, request.error, request.max_states)
+        result = DFA_KIND.extract(request, meter)
+        return replace(result, notes=(*result.notes, f"No stack is proposed: {reason}."))
+
+    def hint(self, request: Request, meter: Meter) -> str | None:
+        model = request.model
+        if model.classes != ACCEPTOR:
+            return None
+        members = short_members(
+            ShortAnswers(model).fill(meter.part(shares.STACK_SHORT_WORDS), _WORDS_OF_A_GLANCE)
+        )
+        if not seems_nested(model, members):
+            return None
+        return "Its brackets seem to nest. Try --kind pushdown for a rule with a stack."
+
+    def pack(self, result: Extraction) -> tuple[Header, Arrays]:
+        rule, nesting = _parts(result)
+        header, arrays = super().pack(result)
+        return header | {"stack": to_dict(rule), **asdict(nesting)}, arrays
+
+    def unpack(self, header: Header, arrays: Arrays) -> Extraction:
+        result = DFA_KIND.unpack(header, arrays)
+        rule = StackRung.of(result.rule, stacks.from_fields(header["stack"]))
+        nesting = Nesting(tuple(Level(**level) for level in header["levels"]))
+        ladder = (rule, *result.ladder[1:])
+        return replace(result, kind=self.name, rule=rule, ladder=ladder, nesting=nesting)
+
+    def summary(self, result: Extraction) -> list[Section]:
+        return [
+            *stack_sections(*_parts(result), result.notes),
+            summary.faults_section(result),
+            summary.ladder_section(result),
+            summary.stop_section(result),
+        ]
+
+    def as_dict(self, result: Extraction, picked: Rung) -> dict[str, Any]:
+        return super().as_dict(result, picked) | {"nesting": nesting_dict(_parts(result)[1])}
+
+    def measure(
+        self,
+        result: Extraction,
+        rungs: Sequence[Rung],
+        opened: OpenedModel,
+        rng: np.random.Generator,
+    ) -> Measured:
+        rule, nesting = _parts(result)
+        around, depth = _cut(rule, nesting.depth + _DEEPER)
+        return measure_errors(result, rungs, opened, rng, around, f", cut at depth {depth}")
+
+    def findings(
+        self,
+        result: Extraction,
+        rungs: Sequence[Rung],
+        measured: Measured | None,
+        standing: dict[str, str],
+    ) -> Findings:
+        findings = super().findings(result, rungs, measured, standing)
+        return replace(findings, details=[depths_detail(_parts(result)[1])])
+
+
+KINDS = [PushdownKind(Pushdown.kind, needs_acceptor=True)]
+
+
+def _stack(request: Request, meter: Meter) -> Stack:
+    """Raises `NoStack`."""
+    model, earlier = request.model, Progress.of(request.earlier, request.earlier_runs)
+    known = WordBatch.encode(model.alphabet, earlier.counterexamples)
+    known = known if request.words is None else WordBatch.join([known, request.words])
+    rng = np.random.default_rng([request.seed, 0, earlier.runs])
+    stack = find_stack(model, known, meter, request.ignore_empty, rng)
+    if (
+        request.max_states is not None
+        and (size := stack.grammar.pushdown.size) > request.max_states
+    ):
+        raise NoStack(f"the rule with one has {size} states. Raise --max-states")
+    return stack
+
+
+def _parts(result: Extraction) -> tuple[Pushdown, Nesting]:
+    assert isinstance(result.rule, StackRung)
+    assert result.nesting
+    return result.rule.stack, result.nesting
+
+
+def _cut(rule: Pushdown, deepest: int) -> tuple[Table, int]:
+    """The rule up to the greatest depth at which it stays small."""
+    dfa, reached = rule.to_dfa(0), 0
+    with suppress(InputError):
+        for depth in range(1, deepest + 1):
+            dfa, reached = rule.to_dfa(depth, max_states=_MOST_CUT_STATES), depth
+    return Table.of(dfa, ACCEPTOR), reached

@@ -1,0 +1,32 @@
+"""The rung that has a stack."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from rnn2fsa.arrays import Ints
+from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.pushdown import Pushdown
+from rnn2fsa.extraction.finite.result import Rung
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class StackRung(Rung):
+    """Its automaton is a `Pushdown`, and its table holds only the words without brackets."""
+
+    stack: Pushdown
+
+    @staticmethod
+    def of(rung: Rung, stack: Pushdown) -> "StackRung":
+        return StackRung(stack=stack, **{f.name: getattr(rung, f.name) for f in fields(Rung)})
+
+    @property
+    def automaton(self) -> Pushdown:  # type: ignore[override]
+        return self.stack
+
+    @property
+    def states(self) -> int:
+        return self.stack.size
+
+    def classify(self, words: WordBatch) -> Ints:
+        return self.stack.contains(words).astype(np.int64)
