@@ -213,7 +213,7 @@ def test_a_damaged_or_newer_run_is_refused(tmp_path):
     np.savez(path, **arrays | {"transitions0": arrays["transitions0"] + 99})
     with pytest.raises(InputError, match="damaged"):
         load_extraction(tmp_path)
-    np.savez(path, header=np.frombuffer(json.dumps({"format": 2}).encode(), np.uint8))
+    np.savez(path, header=np.frombuffer(json.dumps({"format": 99}).encode(), np.uint8))
     with pytest.raises(InputError, match="Upgrade"):
         load_extraction(tmp_path)
 
