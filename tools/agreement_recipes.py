@@ -8,6 +8,7 @@ import time
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from rnn2fsa.experiments.agreement.corpus import PREFIXES, load_corpus
 from rnn2fsa.experiments.agreement.items import last_noun
 from rnn2fsa.experiments.agreement.training import Recipe
 from rnn2fsa.experiments.protocol import Setup
+from rnn2fsa.experiments.runner import Case, Trial
 
 ALL = Recipe()
 NONE = replace(ALL, oversampling=1, lengthened=0, tagging=0, language_model=0)
@@ -34,7 +36,6 @@ def main(data: str, *names: str) -> None:
     corpus = load_corpus([Path(data)], 0)
     vocabulary = study.vocabulary_of(corpus)
     vectors = vocabulary.vectors
-    setup = Setup(preset="quick", tasks=(), models=(), data=(), folder=Path(), seed=0, device="cpu")
     natural, every = corpus.development[PREFIXES], chain(*corpus.development.values())
     hard = [item for item in every if last_noun(item, corpus.lexicon) == 1 - item.number]
     numbers = np.array([item.number for item in hard])
@@ -42,7 +43,10 @@ def main(data: str, *names: str) -> None:
     for name in names or RECIPES:
         vocabulary.vectors = {} if name == "plain" else vectors
         began = time.process_time()
-        task = study.trained("number", "lstm", corpus, vocabulary, RECIPES[name], setup, str)
+        with TemporaryDirectory() as folder:
+            setup = Setup(preset="quick", folder=Path(folder))
+            trial = Trial(Case("number", "lstm", id), setup, name, str)
+            task = study.trained(corpus, vocabulary, RECIPES[name], trial)
         right = task.correct(hard)
         balanced = np.mean([right[numbers == number].mean() for number in (0, 1)])
         seconds = time.process_time() - began

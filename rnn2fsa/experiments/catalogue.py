@@ -1,11 +1,13 @@
-"""The experiments by name. Each is a module or subpackage here, imported when it is asked for."""
+"""The experiments by name. Each has a folder here, imported when it is asked for."""
 
 import importlib
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from rnn2fsa.errors import InputError
-from rnn2fsa.experiments.protocol import Experiment
+
+if TYPE_CHECKING:
+    from rnn2fsa.experiments.runner import Study
 
 # What `--help` says of each, since it cannot import them.
 ABOUT = {
@@ -26,8 +28,9 @@ NAMES = tuple(ABOUT)
 PRESETS = ("smoke", "quick", "paper")
 
 
-def experiment_named(name: str) -> Experiment:
-    return cast(Experiment, importlib.import_module(f"rnn2fsa.experiments.{name}"))
+def study_named(name: str) -> "Study":
+    package = f"rnn2fsa.experiments.{name.replace('-', '_')}"
+    return cast("Study", importlib.import_module(f"{package}.study").STUDY)
 
 
 def chosen(what: str, given: tuple[str, ...], known: tuple[str, ...]) -> tuple[str, ...]:
@@ -38,16 +41,15 @@ def chosen(what: str, given: tuple[str, ...], known: tuple[str, ...]) -> tuple[s
     return tuple(name for name in known if not given or name in map(str.lower, given))
 
 
-def chosen_models(experiment: Experiment, given: tuple[str, ...]) -> tuple[str, ...]:
+def chosen_models(study: "Study", given: tuple[str, ...]) -> tuple[str, ...]:
     """The user's own, a path or MODULE:NAME, come last, if the experiment takes any."""
-    takes_own = getattr(experiment, "TAKES_OWN_MODELS", False)
     own = [
         name
         for name in dict.fromkeys(given)
-        if takes_own and name.lower() not in experiment.MODELS and _is_own(name)
+        if study.takes_own_models and name.lower() not in study.models and _is_own(name)
     ]
     named = tuple(name for name in given if name not in own)
-    return (*(chosen("model", named, experiment.MODELS) if named or not own else ()), *own)
+    return (*(chosen("model", named, study.models) if named or not own else ()), *own)
 
 
 def _is_own(name: str) -> bool:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from rnn2fsa.automata.machines import Automaton
+from rnn2fsa.experiments.folder import ResultsFolder
 
 Run = dict[str, Any]  # one task and model: its figures, as values that JSON can hold
 Progress = Callable[[int, int, str, str], None]  # runs done, runs in all, this run, its stage
@@ -14,14 +16,19 @@ Progress = Callable[[int, int, str, str], None]  # runs done, runs in all, this 
 @dataclass(frozen=True, kw_only=True)
 class Setup:
     preset: str
-    tasks: tuple[str, ...]
-    models: tuple[str, ...]
-    data: tuple[Path, ...]  # files and folders
+    tasks: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    data: tuple[Path, ...] = ()  # files and folders
     folder: Path  # for checkpoints and results
-    seed: int
-    device: str
-    layers: int | None = None  # these two only for an experiment that lists them in `OPTIONS`
+    seed: int = 0
+    device: str = "cpu"
+    layers: int | None = None  # from here on, only for a study that lists them in its `options`
     beam: int = 1
+    keep_sentences: bool = False
+
+    @cached_property
+    def output(self) -> ResultsFolder:
+        return ResultsFolder(self.folder)
 
 
 @dataclass(frozen=True)
@@ -74,18 +81,3 @@ class Results:
     drawings: Sequence[Drawing] = ()
     plots: Sequence[Plot] = ()
     notes: Sequence[str] = ()  # on the data and on what was left out
-
-
-class Experiment(Protocol):
-    """A module with these names, listed in `catalogue.ABOUT`, is an experiment.
-
-    With `TAKES_OWN_MODELS = True`, its models may also be paths and `MODULE:NAME`. `OPTIONS`
-    names the optional fields of `Setup` that it heeds. Where `is_one_job(setup)` is true, a sweep
-    keeps its tasks together.
-    """
-
-    TASKS: tuple[str, ...]
-    MODELS: tuple[str, ...]
-    READS_DATA: bool
-
-    def run(self, setup: Setup, progress: Progress) -> Results: ...

@@ -28,7 +28,8 @@ from rnn2fsa.languages.word_files import WordList
 from rnn2fsa.loading.opening import OpenedModel
 from rnn2fsa.networks.protocol import Model
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
-from rnn2fsa.networks.text.sentence_network import Text, text_of
+from rnn2fsa.networks.text.corpus_summary import CorpusSummary
+from rnn2fsa.networks.text.sentence_network import text_of
 
 OTHER = "other"
 
@@ -124,10 +125,11 @@ def over_word_classes(
     network, text = opened.model, text_of(opened.model)
     if given is None and not (text and text.word_classes):
         return None
-    text = text or Text(word_classes=[], sentences=[], held_out=[], tests=[])
+    text = text or CorpusSummary()
     alphabet = network.alphabet
     sentences, held_out = (
-        WordBatch.encode(alphabet, map(str.split, part)) for part in (text.sentences, text.held_out)
+        WordBatch.encode(alphabet, map(str.split, part))
+        for part in (text.examples(), text.held_out)
     )
     tests = [_test(line, network) for line in text.tests]
     if own_words is not None:

@@ -1,6 +1,6 @@
 """Our checkpoint: a dict of plain values and tensors that says all that is needed to run it.
 
-    format        1
+    format        1, or 2 for a model of sentences
     made_by       "rnn2fsa"
     architecture  {"name": ..., and the settings of that architecture}
     alphabet      the input symbols, in the order of the embedding's rows
@@ -29,7 +29,10 @@ from rnn2fsa.networks.protocol import Model
 from rnn2fsa.networks.recurrent.classifier import Shape
 from rnn2fsa.networks.torch_files import check_format, save_file
 
-FORMAT = 1
+FORMAT = 2  # the newest
+
+# An architecture that is not here is still written as format 1, which every version opens.
+_FORMATS = {"sentence": 2}
 
 # An architecture's name, and the Python module that is its `Kind`. Each is imported on demand.
 KINDS = {
@@ -64,7 +67,7 @@ def save_checkpoint(
     is_mealy: bool = False,
 ) -> None:
     content = {
-        "format": FORMAT,
+        "format": _FORMATS.get(str(architecture["name"]), 1),
         "made_by": "rnn2fsa",
         "architecture": dict(architecture),
         "alphabet": list(alphabet),

@@ -1,15 +1,14 @@
 """An experiment's sweep as tables: each run, and the means over the seeds."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
+from rnn2fsa.experiments.folder import ResultsFolder
 from rnn2fsa.experiments.protocol import Column, Results, Run, Table
-from rnn2fsa.files import write_atomically
 from rnn2fsa.report.terminal.console import counted
-from rnn2fsa.report.terminal.experiment import FIGURES, RESULTS_FORMAT, write_pages
+from rnn2fsa.report.terminal.experiment import RESULTS_FORMAT, write_summary
 from rnn2fsa.sweeps.experiments import ExperimentSweep
 from rnn2fsa.sweeps.tables import filled_table, rows_as_csv
 
@@ -19,16 +18,15 @@ _METRICS = ("accuracy", "exact", "coarse", "fine")
 _BASELINES = ("baseline", "baseline_coarse", "baseline_fine")
 
 
-def write_sweep(sweep: ExperimentSweep, folder: Path, reports: Sequence[Path]) -> Path:
+def write_sweep(sweep: ExperimentSweep, folder: ResultsFolder, reports: Sequence[Path]) -> Path:
     """Returns the page to tell of."""
-    figures = json.dumps(sweep_dict(sweep), indent=1, allow_nan=False)
-    write_atomically(folder / FIGURES, f"{figures}\n")
     cells = [(key, value) for row in sweep.rows for key, value in row.items()]
     nested = {key for key, value in cells if isinstance(value, list | dict)} | {"folder", "error"}
     names = ["task", "model", *sweep.settings, *(key for key, _ in cells if key not in nested)]
     columns = [*dict.fromkeys(names), "folder", "error"]
-    write_atomically(folder / SPREADSHEET, rows_as_csv(columns, sweep.rows))
-    return write_pages(folder, f"rnn2fsa experiment {sweep.name}", sweep_results(sweep), reports)
+    folder.write(SPREADSHEET, rows_as_csv(columns, sweep.rows))
+    title = f"rnn2fsa experiment {sweep.name}"
+    return write_summary(folder, title, sweep_dict(sweep), sweep_results(sweep), reports)
 
 
 def sweep_dict(sweep: ExperimentSweep) -> dict[str, object]:

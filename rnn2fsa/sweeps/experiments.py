@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -40,7 +40,7 @@ def sweep_experiment(
     if prod(map(len, choices.values())) > MAX_COMBINATIONS:
         raise InputError(f"That is over {MAX_COMBINATIONS:,} seeds and settings. Give fewer.")
     data = tuple(data_input(str(path), setup.folder) for path in setup.data)
-    known = catalogue.experiment_named(name).MODELS
+    known = catalogue.study_named(name).models
     own = {model: _own_model(model) for model in setup.models if model not in known}
     jobs: dict[Path, SweepJob] = {}
     labels: dict[Path, Run] = {}
@@ -53,7 +53,7 @@ def sweep_experiment(
         labels[folder] = {"task": task, "model": model, **chosen}
         found = own.get(model, ())
         if not isinstance(found, InputError):
-            fields = vars(part) | {"data": list(map(str, part.data)), "folder": None}
+            fields = asdict(part) | {"data": list(map(str, part.data)), "folder": None}
             jobs[folder] = SweepJob(
                 experiment_rows, {"name": name, "fields": fields}, (*data, *found)
             )
@@ -71,16 +71,17 @@ def sweep_experiment(
 
 def experiment_rows(folder: Path, locate: Locate, *, name: str, fields: dict[str, Any]) -> Result:
     """Runs on a worker, and fills the folder as a single `experiment` would."""
+    from rnn2fsa.experiments.runner import run_study
     from rnn2fsa.report.terminal.experiment import write_results
 
     use_one_thread()
-    (model,), experiment = fields["models"], catalogue.experiment_named(name)
+    (model,), study = fields["models"], catalogue.study_named(name)
     module, colon, member = model.rpartition(":")
-    if model not in experiment.MODELS:
+    if model not in study.models:
         model = locate(model) if locate(model) != model else f"{locate(module)}{colon}{member}"
     data = tuple(Path(locate(path)) for path in fields["data"])
     setup = replace(Setup(**fields), folder=folder, data=data, models=(model,))
-    results = experiment.run(setup, lambda *_: None)
+    results = run_study(study, setup)
     write_results(name, setup, results)
     return {"runs": list(results.runs), "notes": list(results.notes)}
 
@@ -88,7 +89,7 @@ def experiment_rows(folder: Path, locate: Locate, *, name: str, fields: dict[str
 def _parts(
     name: str, setup: Setup, choices: Mapping[str, Sequence[Any]]
 ) -> Iterator[tuple[Setup, dict[str, Any]]]:
-    is_one_job = getattr(catalogue.experiment_named(name), "is_one_job", lambda _: False)
+    is_one_job = catalogue.study_named(name).is_one_job
     task_sets = [setup.tasks] if is_one_job(setup) else [(task,) for task in setup.tasks]
     names = sorted(choices, key=lambda setting: setting == "seed")
     for tasks, model, *values in product(task_sets, setup.models, *map(choices.__getitem__, names)):

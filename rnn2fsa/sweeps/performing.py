@@ -77,7 +77,8 @@ def perform_packed(parcel: bytes) -> tuple[JobResult, Written]:
                 moved[each.typed] = str(copy / each.entry)
         (folder := root / "results").mkdir()
         done, _ = perform(job, folder, moved)
-        return done, {path.name: path.read_bytes() for path in folder.iterdir() if done.result}
+        written = filter(Path.is_file, folder.iterdir())
+        return done, {path.name: path.read_bytes() for path in written if done.result}
 
 
 @contextmanager

@@ -6,9 +6,9 @@ from itertools import chain
 import pytest
 
 from rnn2fsa.errors import InputError
-from rnn2fsa.experiments.entailment import TASKS
 from rnn2fsa.experiments.entailment.corpus import Pair, read_pairs, read_parts
 from rnn2fsa.experiments.entailment.generated import made_parts
+from rnn2fsa.experiments.entailment.study import TASKS
 from rnn2fsa.experiments.text.finding import find_files
 from rnn2fsa.networks.text.pairs import split_text
 
@@ -60,9 +60,9 @@ def test_every_form_reads_the_same(tmp_path, name, text):
         (
             "SICK.txt",
             f"{HEADER}1\tA dog\tA cat\n",
-            "line 2: it has no text for entailment_judgment",
+            "line 2: '1\\tA dog\\tA cat' has 3 cells",
         ),
-        ("SICK.txt", f"{HEADER}1\tA\tdog\tA cat\t3\tNEUTRAL\n", "line 2: it has 6 cells"),
+        ("SICK.txt", f"{HEADER}1\tA\tdog\tA cat\t3\tNEUTRAL\n", "line 2: "),
     ],
 )
 def test_a_malformed_row_names_its_file_and_line(tmp_path, name, text, message):

@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.networks.batching import Padded
 from rnn2fsa.networks.text.attention import AdditiveAttention
 from rnn2fsa.networks.text.entailment import (
     ATTENTIVE,
     MODELS,
     EntailmentShape,
-    Texts,
     entailment_module,
 )
-from rnn2fsa.networks.text.entailment_model import as_texts, word_rows
+from rnn2fsa.networks.text.entailment_model import word_rows
 from rnn2fsa.networks.training.trainer import seeded
 
 WORDS, SIZE = 6, 4
@@ -36,9 +36,9 @@ def module_of(model):
 
 def texts(words, filler=0, extra=0):
     rows, within = (
-        torch.nn.functional.pad(x, (0, extra)) for x in as_texts(WordBatch.of(words), "cpu")
+        torch.nn.functional.pad(x, (0, extra)) for x in Padded.of(WordBatch.of(words), "cpu")
     )
-    return Texts(rows.masked_fill(~within, filler), within)
+    return Padded(rows.masked_fill(~within, filler), within)
 
 
 @given(st.lists(st.lists(st.booleans(), min_size=4, max_size=4), min_size=1, max_size=3))

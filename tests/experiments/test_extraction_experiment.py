@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from rnn2fsa.automata.formats import read_automaton
-from rnn2fsa.experiments.extraction import nesting_depth
+from rnn2fsa.experiments.extraction.study import nesting_depth
 from rnn2fsa.languages.grammar import load_grammar
 from rnn2fsa.networks.checkpoint import network_from_checkpoint
 

@@ -19,8 +19,9 @@ from rnn2fsa.experiments.probing.encoders import bleu
 from rnn2fsa.experiments.probing.networks import Network
 from rnn2fsa.experiments.probing.probes import Probe
 from rnn2fsa.experiments.protocol import Setup
-from rnn2fsa.experiments.text.layers import padded
+from rnn2fsa.experiments.runner import Case, Trial
 from rnn2fsa.experiments.text.lexicon import Lexicon
+from rnn2fsa.networks.batching import Padded, mirrored
 from rnn2fsa.networks.text.sentence_network import as_model
 
 SENTENCES = st.lists(st.lists(st.integers(0, 7), min_size=1, max_size=6), min_size=1, max_size=9)
@@ -50,7 +51,7 @@ def test_agreement_is_learned_and_its_model_is_a_teacher(smoke, cli, tmp_path):
     path = tmp_path / run["checkpoint"]
     found = json.loads(cli("extract", path, "--max-queries", 5000, "--json").stdout)
     assert {"noun-sg", "noun-pl", "preposition"} <= set(found["automaton"]["alphabet"])
-    assert any(note.startswith("Fidelity on") for note in found["notes"])
+    assert run["fidelity"] > run["constant_fidelity"] + 0.2
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,9 @@ def test_the_saved_network_answers_as_the_trained_one(name, model, tmp_path, mon
     setup = Setup(
         preset="smoke", tasks=(), models=(), data=(), folder=tmp_path, seed=0, device="cpu"
     )
-    task = study.trained(name, model, corpus, vocabulary, Recipe(batch=12), setup, str)
+    task = study.trained(
+        corpus, vocabulary, Recipe(batch=12), Trial(Case(name, model, id), setup, "", str)
+    )
     items = corpus.tests[TREEBANK]
     if name == "language-model":
         usual = Counter(frozenset(task.forms(i)) for i in corpus.training).most_common(1)[0][0]
@@ -112,7 +115,7 @@ def test_the_tagger_uses_the_word_that_follows(smoke, tmp_path):
 
 
 def test_probing_an_auto_encoder(smoke, tmp_path):
-    runs = smoke("probing", "--model", "autoencoder")["runs"]
+    runs = smoke("probing", "--model", "autoencoder", "--keep-sentences")["runs"]
     length, content, order, state = runs
     assert length["accuracy"] > length["baseline"] and len(length["sizes"]) == 2
     assert content["baseline"] == order["baseline"] == 0.5 and "words_alone" in order
@@ -175,7 +178,8 @@ def test_questions_are_true_and_balanced(sentences, seed):
 
 @given(SENTENCES)
 def test_padding_backward_reverses_each_sentence(sentences):
-    rows, within = padded(WordBatch.of(sentences), "cpu", backward=True)
+    rows, within = Padded.of(WordBatch.of(sentences), "cpu")
+    rows = mirrored(rows, within)
     assert [row[kept].tolist()[::-1] for row, kept in zip(rows, within, strict=True)] == sentences
 
 

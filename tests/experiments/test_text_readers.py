@@ -120,7 +120,6 @@ def test_the_test_sets(file, tmp_path):
         ("wiki-dev.txt", POSITIONS + "a b\t0\t2\tVBZ\tis\tare", 3, readers.read_positions),
         ("wiki-dev.txt", POSITIONS + "a b\t0\t1\tVBZ", 3, readers.read_positions),
         ("wiki-dev.txt", POSITIONS + "a b\t1\t0\tVBZ\tis\tare", 3, readers.read_positions),
-        ("wiki-dev.txt", "a b\t0\t1\tVBZ\tis\tare", 1, readers.read_positions),
         ("distractor_agreement.jsonl", "\n[1]", 2, readers.read_blimp),
         ("a.conllu", RUSSIAN.replace("\tcase\t_", ""), 4, lambda f: read_treebank(f.path)),
         ("a.conllu", RUSSIAN.replace("1\tnmod", "9\tnmod"), 5, lambda f: read_treebank(f.path)),

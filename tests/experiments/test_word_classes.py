@@ -8,7 +8,8 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.languages.word_classes import word_classes_from
 from rnn2fsa.networks.checkpoint import save_checkpoint
 from rnn2fsa.networks.recurrent.classifier import Shape
-from rnn2fsa.networks.text.sentence_network import SentenceModule, Text
+from rnn2fsa.networks.text.corpus_summary import CorpusSummary
+from rnn2fsa.networks.text.sentence_network import SentenceModule
 
 BUDGET = rnn2fsa.Budget(queries=20_000)
 WORDS = {"key": -1, "town": -1, "keys": 1, "towns": 1, "sheep": -1, "the": 0, "of": 0}
@@ -24,7 +25,7 @@ def save_last_noun_network(path):
         module.rnn.weight_ih_l0 += 20
         module.rnn.weight_hh_l0 += 10
         module.fc.weight[1] = 1
-    module.text = Text(
+    module.text = CorpusSummary(
         word_classes=["noun-sg key town", "noun-pl keys towns sheep", "other the of"],
         sentences=["the key", "the keys of the town", "the key of towns"],
         held_out=["the town", "the towns", "the key of the sheep", "the keys of the key"],

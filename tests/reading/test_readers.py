@@ -15,7 +15,7 @@ from torch.nn.functional import pad
 import rnn2fsa
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.errors import InputError
-from rnn2fsa.experiments.reading import MODELS
+from rnn2fsa.experiments.reading.study import MODELS
 from rnn2fsa.networks.text import reading_networks as networks
 from rnn2fsa.networks.text.pairs import FixedText
 from rnn2fsa.networks.text.readers import NO_ANSWER, Reader

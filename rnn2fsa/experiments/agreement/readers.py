@@ -1,9 +1,7 @@
 """The published agreement sets, in their own formats."""
 
-import csv
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rnn2fsa.automata.spelling import line_error, located, quoted
@@ -13,11 +11,11 @@ from rnn2fsa.experiments.text.finding import DataFile, numbered_lines, split_wor
 from rnn2fsa.experiments.text.lexicon import PENN_TAGS
 from rnn2fsa.experiments.text.plain import tokenised
 from rnn2fsa.experiments.text.sentences import Words
+from rnn2fsa.languages.spreadsheets import read_table
 
 Lines = Iterable[tuple[int, str]]
 
 _NUMBERS = {"vbz": 0, "vbp": 1, "sing": 0, "plur": 1}
-_LINES_ABOVE_HEADER = 10
 _LINZEN_COLUMNS, _COLOURLESS_COLUMNS = 4, 12
 
 
@@ -41,7 +39,7 @@ def read_positions(file: DataFile) -> list[tuple[Item, int]]:
     places = ("subj_index", "verb_index") if is_full_set else ("subj_idx", "verb_idx")
     columns = ("sentence", "verb_pos", *places, *("verb", "inflected_verb") * (not is_full_set))
     with located(file.path):
-        for line, row in _table(lines, columns):
+        for line, row in read_table(lines, columns):
             words = _words(line, row["sentence"])
             subject, verb = (_position(line, row[key], len(words), is_full_set) for key in places)
             if subject >= verb:
@@ -105,7 +103,7 @@ def read_blimp(file: DataFile) -> list[Item]:
 
 def _colourless_table(lines: Lines) -> Iterator[tuple[str, Item]]:
     columns = ("correct_number", "form", "class", "type", "len_prefix", "sent")
-    rows = _table(lines, columns)
+    rows = read_table(lines, columns)
     for line, row in rows:
         wrong = next(rows, (line, row))[1]
         if (row["class"].lower(), wrong["class"].lower()) != ("correct", "wrong"):
@@ -160,38 +158,6 @@ def _filled(path: Path) -> list[tuple[int, str]]:
     if not lines:
         raise InputError(f"{path} holds no rows. Save or copy it again.")
     return lines
-
-
-def _table(lines: Lines, columns: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """The rows under the header, which also shows the separator."""
-    lines = iter(lines)
-    for _, text in islice(lines, _LINES_ABOVE_HEADER):
-        separator = max("\t,;", key=text.count)
-        header = [cell.lower() for cell in _cells(text, separator)]
-        if set(columns) <= set(header):
-            break
-    else:
-        raise line_error(1, f"there is no header. Give one with the columns {', '.join(columns)}.")
-    for line, text in lines:
-        cells = _cells(text, separator)
-        if len(cells) != len(header) and len(_trimmed(cells)) != len(_trimmed(header)):
-            raise line_error(
-                line, f"{quoted(text)} has {len(cells)} columns, the header {len(header)}. Mend it."
-            )
-        yield line, dict(zip(header, cells, strict=False))
-
-
-def _cells(text: str, separator: str) -> list[str]:
-    """A sentence that merely begins with a quotation mark is no quoted cell."""
-    try:
-        cells = next(csv.reader([text], delimiter=separator, strict=True))
-    except csv.Error:
-        cells = text.split(separator)
-    return [cell.strip() for cell in cells]
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: max((i + 1 for i, cell in enumerate(cells) if cell), default=0)]
 
 
 def _words(line: int, text: str) -> Words:

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from rnn2fsa.arrays import principal_plane
 from rnn2fsa.experiments.agreement.corpus import Corpus
 from rnn2fsa.experiments.agreement.items import Item, last_noun
 from rnn2fsa.experiments.agreement.training import Task
 from rnn2fsa.experiments.protocol import Column, Plot, Run, Series, Table
 from rnn2fsa.experiments.text import english
-from rnn2fsa.experiments.text.figures import accuracy_figures, principal_plane, share
+from rnn2fsa.experiments.text.figures import accuracy_figures, share
 from rnn2fsa.experiments.text.lexicon import NOUNS
 from rnn2fsa.experiments.text.sentences import NUMBERS
 from rnn2fsa.experiments.text.vocabulary import Vocabulary, is_real
@@ -141,7 +142,7 @@ def noun_plots(task: Task, name: str) -> Iterator[Plot]:
     common = np.argsort(-task.vocabulary.counts, kind="stable")
     nouns = [n for n in common if is_real(words[n]) and lexicon[words[n]] in NOUNS][:_NOUNS_PLOTTED]
     if nouns:
-        points = principal_plane(task.words.table()[nouns].cpu().numpy())
+        points, _ = principal_plane(task.words.table()[nouns].cpu().numpy())
         numbers = np.array([NOUNS.index(lexicon[words[noun]]) for noun in nouns])
         yield Plot(
             name=f"{name}-nouns",

@@ -1,7 +1,5 @@
 """Train each network, test it, and save it as a teacher."""
 
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, product
@@ -19,13 +17,13 @@ from rnn2fsa.experiments.agreement.training import (
     Recipe,
     Task,
 )
-from rnn2fsa.experiments.protocol import Plot, Progress, Results, Setup
+from rnn2fsa.experiments.protocol import Results, Run, Setup
+from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.experiments.text.fitting import train
 from rnn2fsa.experiments.text.saving import Teaching, save_teacher
-from rnn2fsa.experiments.text.teachers import drawn_teacher
+from rnn2fsa.experiments.text.teachers import draw_rule
 from rnn2fsa.experiments.text.vectors import read_vectors
 from rnn2fsa.experiments.text.vocabulary import Vocabulary
-from rnn2fsa.files import check_writable
 from rnn2fsa.networks.recurrent.classifier import Shape
 from rnn2fsa.networks.training.trainer import seeded
 
@@ -35,7 +33,6 @@ _TASKS: dict[str, type[Task]] = {
     "language-model": LanguageModel,
 }
 _CELLS = {"lstm": "lstm", "gru": "gru", "elman": "tanh"}
-TASKS, MODELS = tuple(_TASKS), tuple(_CELLS)
 
 _MOST_TESTED = 60_000  # items of one set
 _MOST_WORDS, _COMMONEST_VECTORS = 30_000, 15_000
@@ -57,41 +54,34 @@ PRESETS = {
 }
 
 
-def run(setup: Setup, progress: Progress) -> Results:
-    preset, cases = PRESETS[setup.preset], list(product(setup.tasks, setup.models))
-    paths = [check_writable(setup.folder / f"{task}-{model}.pt") for task, model in cases]
-    progress(0, len(cases), "data", "reading")
-    corpus = load_corpus(setup.data, preset.made_sentences)
+def _plan(setup: Setup) -> Plan:
+    corpus = load_corpus(setup.data, PRESETS[setup.preset].made_sentences)
     for name in setup.tasks:
         _check_enough(corpus, name)
     vocabulary = vocabulary_of(corpus)
-    runs, drawings = [], []
-    plots: list[Plot] = []
-    for done, ((name, model), path) in enumerate(zip(cases, paths, strict=True)):
-        show = partial(progress, done, len(cases), path.stem)
-        began = time.process_time()
-        task = trained(name, model, corpus, vocabulary, Recipe(), setup, show)
-        seconds = time.process_time() - began
-        show("testing")
-        tests = _tests(corpus, type(task))
-        about = {"task": name, "model": model, "preset": setup.preset, "seed": setup.seed}
-        save_teacher(path, task.saved(), task.outputs, _teaching(task, tests, corpus), dict(about))
-        figures = reporting.measured(task, tests, corpus)
-        runs.append({**about, "checkpoint": path.name, "cpu_seconds": seconds, **figures})
-        if not done:
-            show("extracting")
-            drawing, fidelity = drawn_teacher(path, setup.seed)
-            runs[0] |= fidelity
-            drawings.append(drawing)
-            plots += reporting.noun_plots(task, path.stem)
-    return Results(
-        summary=reporting.summary(runs, paths[0]),
-        runs=runs,
-        tables=reporting.tables(runs),
-        drawings=drawings,
-        plots=[*reporting.attractor_plots(runs), *plots],
-        notes=reporting.notes(corpus, vocabulary),
+    measure = partial(_measure, corpus, vocabulary)
+    return Plan(
+        [Case(task, model, measure) for task, model in product(setup.tasks, setup.models)],
+        lambda runs: Results(
+            summary=reporting.summary(runs, setup.folder / runs[0]["checkpoint"]),
+            runs=runs,
+            tables=reporting.tables(runs),
+            plots=list(reporting.attractor_plots(runs)),
+            notes=reporting.notes(corpus, vocabulary),
+        ),
     )
+
+
+def _measure(corpus: Corpus, vocabulary: Vocabulary, trial: Trial) -> Run:
+    task = trained(corpus, vocabulary, Recipe(), trial)
+    trial.show("testing")
+    tests = _tests(corpus, type(task))
+    teacher = save_teacher(trial, task.saved(), task.outputs, _teaching(task, tests, corpus))
+    figures = reporting.measured(task, tests, corpus)
+    if (trial.task, trial.model) == (trial.setup.tasks[0], trial.setup.models[0]):
+        figures |= draw_rule(teacher, trial)
+        trial.found.plots += reporting.noun_plots(task, trial.name)
+    return figures
 
 
 def vocabulary_of(corpus: Corpus) -> Vocabulary:
@@ -100,20 +90,12 @@ def vocabulary_of(corpus: Corpus) -> Vocabulary:
     return Vocabulary(text, corpus.lexicon, _MOST_WORDS, vectors)
 
 
-def trained(
-    name: str,
-    model: str,
-    corpus: Corpus,
-    vocabulary: Vocabulary,
-    recipe: Recipe,
-    setup: Setup,
-    show: Callable[[str], None],
-) -> Task:
-    preset = PRESETS[setup.preset]
-    shape = Shape(cell=_CELLS[model], size=preset.size, layers=1, embedding=preset.embedding)
+def trained(corpus: Corpus, vocabulary: Vocabulary, recipe: Recipe, trial: Trial) -> Task:
+    setup, preset = trial.setup, PRESETS[trial.setup.preset]
+    shape = Shape(cell=_CELLS[trial.model], size=preset.size, layers=1, embedding=preset.embedding)
     with seeded(setup.seed):
-        task = _TASKS[name](corpus, vocabulary, shape, recipe, setup.device)
-    train(task, task.loss, task.score, preset.steps, _RATES[model], setup, show)
+        task = _TASKS[trial.task](corpus, vocabulary, shape, recipe, setup.device)
+    train(trial, task, task.loss, task.score, preset.steps, _RATES[trial.model])
     return task
 
 
@@ -158,3 +140,6 @@ def _teaching(task: Task, tests: dict[str, list[Item]], corpus: Corpus) -> Teach
         held_out=vocabulary.spelled(task.questions(tests[natural])[0]),
         tests=zip(vocabulary.spelled(sentences), answers.tolist(), strict=True),
     )
+
+
+STUDY = Study(tasks=tuple(_TASKS), models=tuple(_CELLS), plan=_plan, options=("keep_sentences",))

@@ -21,6 +21,7 @@ from rnn2fsa.experiments.text import layers
 from rnn2fsa.experiments.text.lexicon import CLASSES, VERBS, class_of_token, tag_for
 from rnn2fsa.experiments.text.sentences import NUMBERS, Words, words_of
 from rnn2fsa.experiments.text.vocabulary import Vocabulary, is_real
+from rnn2fsa.networks.batching import Padded, at_ends
 from rnn2fsa.networks.protocol import ACCEPTOR
 from rnn2fsa.networks.recurrent.classifier import Classifier, Shape
 from rnn2fsa.networks.text.sentence_network import SentenceModule
@@ -102,7 +103,7 @@ class Task(nn.Module):
     def own_loss(self, rng: np.random.Generator) -> Tensor:
         sentences, answers = self.questions(self.drawn_items(rng))
         states, within = self.states(self.vocabulary.encode(sentences))
-        return cross_entropy(self.core.fc(layers.at_ends(states, within)), self.tensor(answers))
+        return cross_entropy(self.core.fc(at_ends(states, within)), self.tensor(answers))
 
     def loss(self, rng: np.random.Generator, step: int) -> Tensor:
         loss = self.own_loss(rng)
@@ -128,19 +129,19 @@ class Task(nn.Module):
 
     def next_word_loss(self, text: WordBatch, rng: np.random.Generator) -> Tensor:
         states, within = self.states(text)
-        following = layers.padded(text, self.device)[0][:, 1:][within[:, 1:]]
+        following = Padded.of(text, self.device)[0][:, 1:][within[:, 1:]]
         predicted = self.predictor(states[:, :-1][within[:, 1:]])
         return self.noise.loss(predicted, following, self.words, rng)
 
     def states(self, sentences: WordBatch) -> tuple[Tensor, Tensor]:
-        symbols, within = layers.padded(sentences, self.device)
+        symbols, within = Padded.of(sentences, self.device)
         inputs = self.words(symbols, self.recipe.forget)
         states = self.core.rnn(layers.locked_dropout(inputs, self.recipe.dropout, self.training))[0]
         return layers.locked_dropout(states, self.recipe.dropout, self.training), within
 
     def final_states(self, sentences: Sequence[Words]) -> Tensor:
         encoded = self.vocabulary.encode(sentences)
-        return layers.for_each(encoded, lambda part: layers.at_ends(*self.states(part)))
+        return layers.for_each(encoded, lambda part: at_ends(*self.states(part)))
 
     def tensor(self, array: Ints) -> Tensor:
         return torch.as_tensor(array, dtype=torch.int64, device=self.device)

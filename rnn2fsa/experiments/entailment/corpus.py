@@ -1,11 +1,9 @@
 """Labelled pairs of sentences, from the files of SNLI and SICK."""
 
-import csv
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -13,6 +11,7 @@ from rnn2fsa.automata.spelling import format_suffix, line_error, located, quoted
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.text.finding import DataFile, numbered_lines
 from rnn2fsa.experiments.text.sentences import Part, Parts, Words, part_of
+from rnn2fsa.languages.spreadsheets import read_table
 from rnn2fsa.networks.text.pairs import MAX_FIXED_WORDS, split_text
 
 LABELS = ("entailment", "neutral", "contradiction")
@@ -25,7 +24,6 @@ _FIELDS = (  # the names that each may have
 )
 _PART_FIELD = "semeval_set"  # of the one file that holds all of SICK
 _PARTS = {"train": "training", "trial": "development", "test": "test"}
-_MOST_TITLE_LINES = 20
 
 Lines = Iterable[tuple[int, str]]
 Rows = Iterator[tuple[int, dict[str, Any]]]
@@ -70,7 +68,7 @@ def read_pairs(path: Path) -> list[tuple[Part | None, Pair | None]]:
     """Each row's part, if it names one, and its pair, if it has a gold label."""
     lines = (line for line in numbered_lines(path) if line[1].strip(" \t,;"))
     with located(path):
-        rows = _objects(lines) if format_suffix(path) == ".jsonl" else _table(lines)
+        rows = _objects(lines) if format_suffix(path) == ".jsonl" else read_table(lines, _FIELDS)
         return [(_part(row), _pair(line, row)) for line, row in rows]
 
 
@@ -90,39 +88,6 @@ def _objects(lines: Lines) -> Rows:
             yield number, {key.lower(): value for key, value in json.loads(line).items()}
         except (ValueError, RecursionError, AttributeError):
             raise line_error(number, f"{quoted(line)} is no JSON object. Mend it.") from None
-
-
-def _table(lines: Iterator[tuple[int, str]]) -> Rows:
-    for number, line in islice(lines, _MOST_TITLE_LINES):
-        separator = max("\t,;", key=line.count)
-        header = [cell.strip().lower() for cell in _cells(number, line, separator)]
-        if all(set(names) & set(header) for names in _FIELDS):
-            break
-    else:
-        raise InputError(
-            "no line names the columns. Begin with sentence1, sentence2 and gold_label, or with "
-            "sentence_A, sentence_B and entailment_judgment."
-        )
-    for number, line in lines:
-        cells = _cells(number, line, separator)
-        if any(map(str.strip, cells[len(header) :])):
-            raise line_error(
-                number, f"it has {len(cells)} cells, and the header {len(header)}. Mend it."
-            )
-        yield number, dict(zip_longest(header, cells[: len(header)]))
-
-
-def _cells(number: int, line: str, separator: str) -> list[str]:
-    """The published files have tabs, and leave their quotation marks unescaped."""
-    if separator == "\t":
-        cells = line.split("\t")
-        return [
-            c[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")*"', c) else c for c in cells
-        ]
-    try:
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    except csv.Error as error:
-        raise line_error(number, f"{error}. Mend it.") from None
 
 
 def _part(row: dict[str, Any]) -> Part | None:

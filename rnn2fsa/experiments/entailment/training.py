@@ -1,7 +1,6 @@
 """A data set as rows of a vocabulary, and one model's training on it."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain
@@ -15,13 +14,15 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.experiments.entailment.corpus import LABELS, Pair
-from rnn2fsa.experiments.protocol import Setup
+from rnn2fsa.experiments.runner import Trial
 from rnn2fsa.experiments.text.fitting import train
 from rnn2fsa.experiments.text.plain import UNKNOWN
 from rnn2fsa.experiments.text.sentences import Parts
+from rnn2fsa.experiments.text.vocabulary import commonest_words
+from rnn2fsa.networks.batching import Padded
 from rnn2fsa.networks.text import entailment
 from rnn2fsa.networks.text.entailment import EntailmentModule, EntailmentNetwork, EntailmentShape
-from rnn2fsa.networks.text.entailment_model import as_texts, word_rows
+from rnn2fsa.networks.text.entailment_model import word_rows
 from rnn2fsa.networks.training.optimisers import MuonWithAdam
 from rnn2fsa.networks.training.trainer import Optimiser, seeded
 
@@ -79,7 +80,7 @@ class Encoded:
         return np.array_split(which[order], -(-len(which) // size))
 
     def scores(self, module: EntailmentModule, which: Ints, device: str) -> Tensor:
-        sides = (as_texts(side.take(which), device) for side in (self.premises, self.hypotheses))
+        sides = (Padded.of(side.take(which), device) for side in (self.premises, self.hypotheses))
         scores: Tensor = module(*sides)[0]
         return scores
 
@@ -95,8 +96,8 @@ class DataSet:
     """The vocabulary has the words whose vectors are learned, then the others that have one."""
 
     def __init__(self, parts: Parts[Pair], vectors: Mapping[str, Floats], preset: Preset) -> None:
-        counts = Counter(chain.from_iterable(p.premise + p.hypothesis for p in parts.training))
-        common = [word for word, count in counts.most_common() if count >= _FEWEST]
+        words = chain.from_iterable(pair.premise + pair.hypothesis for pair in parts.training)
+        common = commonest_words(words, _FEWEST)
         learned = [UNKNOWN, *(word for word in common if not (preset.is_plain and word in vectors))]
         self.vocabulary = Alphabet(dict.fromkeys([*learned, *vectors]))
         self.learned = len(learned)
@@ -110,9 +111,8 @@ class DataSet:
         )
 
 
-def trained(
-    model: str, data: DataSet, preset: Preset, setup: Setup, show: Callable[[str], None]
-) -> EntailmentModule:
+def trained(data: DataSet, trial: Trial) -> EntailmentModule:
+    model, setup, preset = trial.model, trial.setup, PRESETS[trial.setup.preset]
     shape = EntailmentShape(
         model=model,
         size=preset.size,
@@ -155,5 +155,5 @@ def trained(
         return float(np.mean(answers == data.development.labels))
 
     steps = min(preset.epochs * per_epoch, preset.most_steps)
-    train(module, loss, score, steps, rate, setup, show, optimiser)
+    train(trial, module, loss, score, steps, rate, optimiser)
     return module

@@ -1,6 +1,6 @@
 """Sentences with their questions, on which any number of encoders are probed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import chain
@@ -13,7 +13,8 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.experiments.probing.encoders import Encoder
 from rnn2fsa.experiments.probing.probes import Exam, Probe, trained_probe
 from rnn2fsa.experiments.probing.questions import ASKERS, LENGTH_BINS, Questions
-from rnn2fsa.experiments.protocol import Run, Setup
+from rnn2fsa.experiments.protocol import Run
+from rnn2fsa.experiments.runner import Trial
 from rnn2fsa.experiments.text.sentences import Words
 from rnn2fsa.experiments.text.vocabulary import is_real
 
@@ -60,9 +61,7 @@ class Frozen:
     def words(self) -> Floats:
         return self.encoder.word_vectors(self.bench.words)
 
-    def probed(
-        self, task: str, steps: int, setup: Setup, show: Callable[[str], None], blind: bool = False
-    ) -> tuple[Probe, Run]:
+    def probed(self, task: str, steps: int, trial: Trial, blind: bool = False) -> tuple[Probe, Run]:
         """A `blind` probe gets the words that it is asked about, and not the sentence."""
         words = np.zeros((0, 0), np.float32) if task == "length" else self.words
         exams = [
@@ -72,7 +71,7 @@ class Frozen:
         if blind:
             exams = [replace(exam, sentences=exam.sentences[:, :0]) for exam in exams]
         classes = len(LENGTH_BINS) if task == "length" else 2
-        probe = trained_probe(exams, classes, steps, setup, show)
+        probe = trained_probe(exams, classes, steps, trial)
         return probe, scored(probe, exams[2])
 
 

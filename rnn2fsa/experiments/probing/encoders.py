@@ -15,6 +15,7 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.probing.corpus import Corpus
 from rnn2fsa.experiments.text import layers
 from rnn2fsa.experiments.text.sentences import Words
+from rnn2fsa.networks.batching import Padded, at_ends, mirrored
 from rnn2fsa.networks.recurrent.classifier import Shape
 
 _WINDOW = 5
@@ -82,7 +83,7 @@ class Cbow(Trained):
         self._batches = layers.Batches(self._training.lengths)
 
     def encode(self, sentences: WordBatch) -> Tensor:
-        symbols, within = layers.padded(sentences, self.device)
+        symbols, within = Padded.of(sentences, self.device)
         vectors: Tensor = self.embedding(symbols) * within[..., None]
         return vectors.sum(dim=1) / within.sum(dim=1, keepdim=True)
 
@@ -93,7 +94,7 @@ class Cbow(Trained):
         return -float(self._loss(self._development, np.random.default_rng(0)))
 
     def _loss(self, sentences: WordBatch, rng: np.random.Generator) -> Tensor:
-        symbols, within = layers.padded(sentences, self.device)
+        symbols, within = Padded.of(sentences, self.device)
         steps = torch.arange(symbols.shape[1], device=self.device)
         apart = (steps[:, None] - steps).abs()
         near = (((apart > 0) & (apart <= _WINDOW)) & within[:, None]).float()
@@ -129,8 +130,8 @@ class AutoEncoder(Trained):
         self._batches = layers.Batches(np.maximum(*(side.lengths for side in self._training)))
 
     def encode(self, sentences: WordBatch) -> Tensor:
-        symbols, within = layers.padded(sentences, self.device)
-        return layers.at_ends(self.rnn(self.embedding(symbols))[0], within)
+        symbols, within = Padded.of(sentences, self.device)
+        return at_ends(self.rnn(self.embedding(symbols))[0], within)
 
     def loss(self, rng: np.random.Generator, step: int) -> Tensor:
         which = self._batches.draw(rng, _BATCH)
@@ -165,7 +166,8 @@ class AutoEncoder(Trained):
 
     def _loss(self, read: WordBatch, written: WordBatch, rng: np.random.Generator) -> Tensor:
         vectors = self.encode(read)
-        symbols, within = layers.padded(written, self.device, backward=self._writes_backward)
+        symbols, within = Padded.of(written, self.device)
+        symbols = mirrored(symbols, within) if self._writes_backward else symbols
         is_shown = (
             torch.rand(symbols.shape, device=self.device) >= _HIDDEN_FROM_DECODER * self.training
         )

@@ -1,6 +1,6 @@
 """A probe: a small classifier on frozen vectors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 
 from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.experiments.probing.questions import Questions
-from rnn2fsa.experiments.protocol import Setup
+from rnn2fsa.experiments.runner import Trial
 from rnn2fsa.experiments.text.fitting import train
 from rnn2fsa.networks.training.trainer import seeded
 
@@ -67,19 +67,20 @@ class Probe(nn.Module):
         return {"weight": weight[:, :width], "bias": bias}
 
 
-def trained_probe(
-    exams: Sequence[Exam], classes: int, steps: int, setup: Setup, show: Callable[[str], None]
-) -> Probe:
+def trained_probe(exams: Sequence[Exam], classes: int, steps: int, trial: Trial) -> Probe:
     """Trained on the first exam and chosen by the second."""
     training, development = exams[:2]
     count = len(training.questions)
-    with seeded(setup.seed):
+    with seeded(trial.setup.seed):
         probe = Probe(training.inputs(slice(0, None, count // _AT_ONCE | 1)), classes)
 
     def loss(rng: np.random.Generator, step: int) -> Tensor:
         which = rng.integers(count, size=_BATCH)
-        answers = torch.as_tensor(training.questions.answers[which], device=setup.device)
+        answers = torch.as_tensor(training.questions.answers[which], device=trial.setup.device)
         return cross_entropy(probe(training.inputs(which)), answers.long())
 
-    train(probe, loss, lambda: float(probe.correct(development).mean()), steps, _RATE, setup, show)
+    def score() -> float:
+        return float(probe.correct(development).mean())
+
+    train(trial, probe, loss, score, steps, _RATE, label="probing")
     return probe

@@ -1,19 +1,19 @@
 """The probe that predicts an extracted automaton's state from the network's hidden state."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
 
-from rnn2fsa.arrays import Floats, Ints
+from rnn2fsa.arrays import Floats, Ints, principal_plane
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.experiments.probing.bench import scored
 from rnn2fsa.experiments.probing.networks import untrained
 from rnn2fsa.experiments.probing.probes import Exam, trained_probe
 from rnn2fsa.experiments.probing.questions import Questions
-from rnn2fsa.experiments.protocol import Drawing, Plot, Run, Series, Setup
-from rnn2fsa.experiments.text.figures import principal_plane
+from rnn2fsa.experiments.protocol import Drawing, Plot, Run, Series
+from rnn2fsa.experiments.runner import Trial
 from rnn2fsa.experiments.text.sentences import Words
 from rnn2fsa.experiments.text.teachers import small_automaton
 from rnn2fsa.extraction.word_classes import over_word_classes
@@ -26,17 +26,12 @@ _POINTS = 4000
 
 
 def probed_states(
-    name: str,
-    opened: OpenedModel,
-    parts: Sequence[Sequence[Words]],
-    steps: int,
-    setup: Setup,
-    show: Callable[[str], None],
-) -> tuple[Run, Plot, Drawing]:
+    name: str, opened: OpenedModel, parts: Sequence[Sequence[Words]], steps: int, trial: Trial
+) -> Run:
     """The state is asked for after every word of every sentence."""
-    show("extracting")
+    trial.show("extracting")
     network, teacher = cast(Stepper, opened.model), over_word_classes(opened)
-    automaton = small_automaton(opened, teacher, setup.seed)
+    automaton = small_automaton(opened, teacher, trial.setup.seed)
     batches = [
         WordBatch.encode(network.alphabet, part[:most])
         for part, most in zip(parts, _MOST_SENTENCES, strict=True)
@@ -48,19 +43,21 @@ def probed_states(
         return [_exam(*pair) for pair in zip(hidden, states, strict=True)]
 
     def figures(exams: list[Exam]) -> Run:
-        return scored(trained_probe(exams, max(automaton.size, 2), steps, setup, show), exams[2])
+        return scored(trained_probe(exams, max(automaton.size, 2), steps, trial), exams[2])
 
     own = exams(network)
     run = {**figures(own), "states": automaton.size, "size": len(network.initial_state)}
     if isinstance(network, RecurrentNetwork):
-        run["untrained"] = figures(exams(untrained(network, setup.seed)))["accuracy"]
+        run["untrained"] = figures(exams(untrained(network, trial.setup.seed)))["accuracy"]
     if teacher and len(teacher.held_out):
         run["fidelity"] = teacher.fidelity(automaton)
         run["constant_fidelity"] = teacher.constant_fidelity
-    drawing = Drawing(
-        f"{name}-automaton", f"{name}: the automaton whose state is probed.", automaton
-    )
-    return run, _plot(name, own[2].sentences, states[2]), drawing
+    caption = f"{name}: the automaton whose state is probed."
+    trial.found.drawings.append(Drawing(f"{name}-automaton", caption, automaton))
+    trial.found.plots.append(_plot(name, own[2].sentences, states[2]))
+    if automaton.size == 1:
+        trial.found.notes.append(f"The automaton of {name} has one state: that probe is trivial.")
+    return {"task": "state", **run}
 
 
 def _walked(automaton: Automaton, words: WordBatch) -> Ints:
@@ -81,7 +78,7 @@ def _exam(hidden: Floats, states: Ints) -> Exam:
 def _plot(name: str, hidden: Floats, states: Ints) -> Plot:
     shown = np.random.default_rng(0).permutation(len(states))[:_POINTS]
     spread = hidden.std(axis=0) + 1e-3  # or an LSTM's few counting cells would fill the plane
-    points, states = principal_plane(hidden[shown] / spread), states[shown]
+    points, states = principal_plane(hidden[shown] / spread)[0], states[shown]
     return Plot(
         name=f"{name}-states",
         caption=f"{name}: hidden states on test sentences, coloured by the automaton's state.",

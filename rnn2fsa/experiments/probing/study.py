@@ -1,14 +1,14 @@
 """Make each encoder, probe it at each size, and run the controls."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.probing import given, reporting
 from rnn2fsa.experiments.probing.bench import Bench, Frozen
-from rnn2fsa.experiments.probing.corpus import load_corpus, random_sentences
+from rnn2fsa.experiments.probing.corpus import Corpus, load_corpus, random_sentences
 from rnn2fsa.experiments.probing.encoders import (
     AutoEncoder,
     Cbow,
@@ -22,9 +22,9 @@ from rnn2fsa.experiments.probing.probes import Probe
 from rnn2fsa.experiments.probing.questions import ASKERS
 from rnn2fsa.experiments.probing.states import probed_states
 from rnn2fsa.experiments.probing.teachers import save_probe
-from rnn2fsa.experiments.protocol import Drawing, Plot, Progress, Results, Run, Setup
+from rnn2fsa.experiments.protocol import Results, Run, Setup
+from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.experiments.text.fitting import train
-from rnn2fsa.files import check_writable
 from rnn2fsa.loading.opening import open_model
 from rnn2fsa.networks.protocol import Stepper
 from rnn2fsa.networks.training.trainer import seeded
@@ -66,168 +66,153 @@ PRESETS = {
 }  # fmt: skip
 
 
-@dataclass
-class _Study:
-    setup: Setup
-    runs: list[Run] = field(default_factory=list)
-    plots: list[Plot] = field(default_factory=list)
-    drawings: list[Drawing] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    show: Callable[[str], None] = lambda stage: None
+def _plan(setup: Setup) -> Plan:
+    """A case is an encoder with all its tasks."""
+    preset, cases, notes = PRESETS[setup.preset], [], []
+    corpus = load_corpus(setup.data, preset.made_sentences, preset.longest, preset.words)
 
-    def __post_init__(self) -> None:
-        self.preset = preset = PRESETS[self.setup.preset]
-        self.corpus = load_corpus(
-            self.setup.data, preset.made_sentences, preset.longest, preset.words
-        )
-
-    @cached_property
-    def own_bench(self) -> Bench:
+    @cache
+    def own_bench() -> Bench:
         """The trained encoders share a vocabulary, and so their questions."""
-        parts = vars(self.corpus.sentences).values()
-        return Bench([self.corpus.vocabulary.spelled(part) for part in parts], self.setup.seed)
+        return Bench([*map(corpus.vocabulary.spelled, vars(corpus.sentences).values())], setup.seed)
 
-    def ready_encoder(self, model: str) -> Encoder | None:
-        if model == "glove":
-            if not self.corpus.vectors:
-                self.notes.append("glove is left out: --data has no glove*.txt for these words.")
-                return None
-            return given.AveragedVectors(self.corpus.vectors)
-        if ":" in model and not Path(model).exists():
-            return given.Function(model)
-        return Network(Path(model), self.corpus.vocabulary.lexicon)
-
-    def probe_ready(self, model: str, encoder: Encoder) -> None:
-        sentences = self.corpus.sentences
-        parts = [encoder.spelled(part) for part in vars(sentences).values()]
-        if isinstance(encoder, Network) and not all(map(encoder.reads, parts)):
-            self.notes.append(f"{model} cannot read the text, so it got random words of its own.")
-            count, longest = self.preset.made_sentences, self.preset.longest
-            parts = [*vars(random_sentences(encoder.model.alphabet, count, longest)).values()]
-        bench = Bench(parts, self.setup.seed)
-        tasks = self._answerable(model, bench)
-        if tasks:
-            frozen = Frozen(encoder, bench)
-            twin = encoder.untrained(self.setup.seed) if isinstance(encoder, Network) else None
-            sweeps = {task: [self._probed(task, frozen)[1]] for task in tasks}
-            self._add(model, sweeps, frozen, Frozen(twin, bench) if twin else None)
-        if "state" in self.setup.tasks and isinstance(encoder, Network):
-            if isinstance(encoder.model, Stepper):
-                self._probe_states(model, Path(model), bench)
-            else:
-                self.notes.append(f"state is left out for {model}: it cannot be stepped.")
-
-    def probe_trained(self, model: str) -> None:
-        bench, kind = self.own_bench, _TRAINED[model]
-        tasks = self._answerable(model, bench)
-        has_states = "state" in self.setup.tasks and issubclass(kind, AutoEncoder)
-        if not tasks and not has_states:
-            return
-        sweeps: dict[str, list[Run]] = {task: [] for task in tasks}
-        for size in self.preset.sizes[0 if tasks else -1 :]:
-            frozen = Frozen(encoder := self._built(model, size, trained=True), bench)
-            about = {}
-            if type(encoder) is AutoEncoder:
-                wanted = bench.parts[2][:_RECONSTRUCTED]
-                about["bleu"] = 100 * bleu(encoder.reconstructed(wanted), wanted)
-            probes = {}
-            for task in tasks:
-                probes[task], figures = self._probed(task, frozen)
-                sweeps[task].append(figures | about)
-        if isinstance(encoder, AutoEncoder):
-            if has_states and "length" not in probes:
-                probes["length"] = self._probed("length", frozen)[0]
-            for task, probe in probes.items():
-                path = self.setup.folder / f"{task}-{model}.pt"
-                asked = save_probe(path, task, probe, frozen)
-                sweeps.get(task, [{}])[-1] |= {"checkpoint": path.name, "words": asked}
-        if tasks:
-            self._add(model, sweeps, frozen, Frozen(self._built(model, size, trained=False), bench))
-        if has_states:
-            self._probe_states(model, self.setup.folder / f"length-{model}.pt", bench)
-
-    def _answerable(self, model: str, bench: Bench) -> list[str]:
-        tasks = [task for task in self.setup.tasks if task in ASKERS]
-        empty = [task for task in tasks if not all(bench.questions(task))]
-        self.notes += [
-            f"{task} is left out for {model}: too few different words." for task in empty
-        ]
-        return [task for task in tasks if task not in empty]
-
-    def _built(self, model: str, size: int, trained: bool) -> Trained:
-        with seeded(self.setup.seed):
-            encoder = _TRAINED[model](self.corpus, size, self.setup.device).to(self.setup.device)
-        if trained:
-            steps = round(self.preset.steps * _SHARE_OF_STEPS[model])
-            show = self._showing(f"size {size}")
-            train(encoder, encoder.loss, encoder.score, steps, encoder.rate, self.setup, show)
-        return encoder
-
-    def _probed(self, task: str, frozen: Frozen, blind: bool = False) -> tuple[Probe, Run]:
-        steps, show = self.preset.probe_steps, self._showing(f"{task} probe")
-        probe, figures = frozen.probed(task, steps, self.setup, show, blind)
-        return probe, {"size": frozen.sentences[0].shape[1], **figures}
-
-    def _add(
-        self, model: str, sweeps: dict[str, list[Run]], frozen: Frozen, untrained: Frozen | None
-    ) -> None:
-        """A run's own figures and its controls are those of the largest size."""
-        permuted = Frozen(frozen.encoder, frozen.bench.permuted)
-        for task, sweep in sweeps.items():
-            run = {"task": task, "model": model, **sweep[-1], "sizes": sweep}
-            for control, vectors in (("permuted", permuted), ("untrained", untrained)):
-                if vectors and all(vectors.bench.questions(task)):
-                    run[control] = self._probed(task, vectors)[1]["accuracy"]
-            if task == "order":
-                run["words_alone"] = self._probed(task, frozen, blind=True)[1]["accuracy"]
-            self.runs.append(run)
-        if isinstance(frozen.encoder, Cbow | given.AveragedVectors):
-            self.plots.append(reporting.norm_plot(model, frozen))
-
-    def _probe_states(self, model: str, path: Path, bench: Bench) -> None:
-        steps = self.preset.probe_steps
-        name = model if model in MODELS else f"{path.stem}-{self.setup.models.index(model) + 1}"
-        run, plot, drawing = probed_states(
-            name, open_model(path), bench.parts, steps, self.setup, self._showing("state probe")
-        )
-        if run["states"] == 1:
-            self.notes.append(f"The automaton of {model} has one state, so that probe is trivial.")
-        self.runs.append({"task": "state", "model": model, **run})
-        self.plots.append(plot)
-        self.drawings.append(drawing)
-
-    def _showing(self, what: str) -> Callable[[str], None]:
-        return lambda stage: self.show(f"{what}, {stage}")
-
-
-def is_one_job(setup: Setup) -> bool:
-    """The tasks share a trained encoder."""
-    return True
-
-
-def run(setup: Setup, progress: Progress) -> Results:
-    for model in set(setup.models) & _TRAINED.keys():
-        for task in ASKERS:
-            check_writable(setup.folder / f"{task}-{model}.pt")
-    progress(0, len(setup.models), "data", "reading")
-    study = _Study(setup)
-    ready = {model: study.ready_encoder(model) for model in setup.models if model not in _TRAINED}
     # The user's own come first, since only they can fail.
-    for done, model in enumerate(sorted(setup.models, key=MODELS.__contains__)):
-        study.show = partial(progress, done, len(setup.models), model)
+    for model in sorted(setup.models, key=MODELS.__contains__):
+        if model == "glove" and not corpus.vectors:
+            notes.append("glove is left out: --data has no glove*.txt for these words.")
+            continue
         if model in _TRAINED:
-            study.probe_trained(model)
-        elif encoder := ready[model]:
-            study.probe_ready(model, encoder)
-    if not study.runs:
-        cause = " ".join(study.notes) or "The task state needs a recurrent encoder."
+            measure = partial(_probe_trained, corpus, own_bench)
+            for task in ASKERS:
+                setup.output.check_free(f"{task}-{model}.pt")
+        else:
+            measure = partial(_probe_ready, corpus, _ready_encoder(model, corpus))
+        name = model if model in MODELS else f"own{setup.models.index(model) + 1}"
+        cases.append(Case(", ".join(setup.tasks), model, measure, name))
+    return Plan(cases, partial(_report, corpus, notes))
+
+
+def _report(corpus: Corpus, notes: list[str], runs: list[Run]) -> Results:
+    if not runs:
+        cause = " ".join(notes) or (
+            "The task state needs an encoder that can be stepped, and the others enough "
+            "different words."
+        )
         raise InputError(f"There is nothing to probe. {cause} Choose another --model or --task.")
-    runs = sorted(study.runs, key=lambda run: TASKS.index(run["task"]))
+    runs = sorted(runs, key=lambda run: TASKS.index(run["task"]))
     return Results(
         summary=reporting.summary(runs),
         runs=runs,
         tables=reporting.tables(runs),
-        plots=[*reporting.size_plots(runs), *study.plots],
-        drawings=study.drawings,
-        notes=[*reporting.notes(study.corpus), *study.notes],
+        plots=list(reporting.size_plots(runs)),
+        notes=[*reporting.notes(corpus), *notes],
     )
+
+
+def _ready_encoder(model: str, corpus: Corpus) -> Encoder:
+    if model == "glove":
+        return given.AveragedVectors(corpus.vectors)
+    if ":" in model and not Path(model).exists():
+        return given.Function(model)
+    return Network(Path(model), corpus.vocabulary.lexicon)
+
+
+def _probe_ready(corpus: Corpus, encoder: Encoder, trial: Trial) -> list[Run]:
+    setup, preset, notes = trial.setup, PRESETS[trial.setup.preset], trial.found.notes
+    parts = [encoder.spelled(part) for part in vars(corpus.sentences).values()]
+    if isinstance(encoder, Network) and not all(map(encoder.reads, parts)):
+        notes.append(f"{trial.model} cannot read the text, so it got random words of its own.")
+        drawn = random_sentences(encoder.model.alphabet, preset.made_sentences, preset.longest)
+        parts = [*vars(drawn).values()]
+    bench, runs = Bench(parts, setup.seed), []
+    if tasks := _answerable(bench, trial):
+        frozen = Frozen(encoder, bench)
+        by_size = {task: [_probed(task, frozen, trial)[1]] for task in tasks}
+        twin = encoder.untrained(setup.seed) if isinstance(encoder, Network) else None
+        runs = _with_controls(by_size, frozen, twin, trial)
+    if "state" in setup.tasks and isinstance(encoder, Network):
+        if not isinstance(encoder.model, Stepper):
+            notes.append(f"state is left out for {trial.model}: it cannot be stepped.")
+            return runs
+        path = Path(trial.model)
+        name = f"{path.stem}-{setup.models.index(trial.model) + 1}"
+        runs.append(probed_states(name, open_model(path), bench.parts, preset.probe_steps, trial))
+    return runs
+
+
+def _probe_trained(corpus: Corpus, own_bench: Callable[[], Bench], trial: Trial) -> list[Run]:
+    preset, bench, kind = PRESETS[trial.setup.preset], own_bench(), _TRAINED[trial.model]
+    tasks = _answerable(bench, trial)
+    has_states = "state" in trial.setup.tasks and issubclass(kind, AutoEncoder)
+    if not tasks and not has_states:
+        return []
+
+    def untrained(size: int) -> Trained:
+        with seeded(trial.setup.seed):
+            return kind(corpus, size, trial.setup.device).to(trial.setup.device)
+
+    by_size: dict[str, list[Run]] = {task: [] for task in tasks}
+    for size in preset.sizes[0 if tasks else -1 :]:
+        encoder, steps = untrained(size), round(preset.steps * _SHARE_OF_STEPS[trial.model])
+        train(trial, encoder, encoder.loss, encoder.score, steps, kind.rate, label=f"size {size}")
+        frozen, probes, about = Frozen(encoder, bench), {}, {}
+        if type(encoder) is AutoEncoder:
+            wanted = bench.parts[2][:_RECONSTRUCTED]
+            about["bleu"] = 100 * bleu(encoder.reconstructed(wanted), wanted)
+        for task in tasks:
+            probes[task], figures = _probed(task, frozen, trial)
+            by_size[task].append(figures | about)
+    if has_states and "length" not in probes:
+        probes["length"] = _probed("length", frozen, trial)[0]
+    teachers = {}
+    for task, probe in probes.items() if isinstance(encoder, AutoEncoder) else ():
+        teachers[task], saved = save_probe(trial, task, probe, frozen)
+        by_size.get(task, [{}])[-1] |= saved
+    runs = _with_controls(by_size, frozen, untrained(size), trial) if tasks else []
+    if has_states:
+        teacher = teachers["length"]
+        runs.append(probed_states(trial.model, teacher, bench.parts, preset.probe_steps, trial))
+    return runs
+
+
+def _answerable(bench: Bench, trial: Trial) -> list[str]:
+    tasks = [task for task in trial.setup.tasks if task in ASKERS]
+    empty = [task for task in tasks if not all(bench.questions(task))]
+    for task in empty:
+        trial.found.notes.append(f"{task} is left out for {trial.model}: too few different words.")
+    return [task for task in tasks if task not in empty]
+
+
+def _probed(task: str, frozen: Frozen, trial: Trial, blind: bool = False) -> tuple[Probe, Run]:
+    probe, figures = frozen.probed(task, PRESETS[trial.setup.preset].probe_steps, trial, blind)
+    return probe, {"size": frozen.sentences[0].shape[1], **figures}
+
+
+def _with_controls(
+    by_size: dict[str, list[Run]], frozen: Frozen, untrained: Encoder | None, trial: Trial
+) -> list[Run]:
+    """A run's own figures and its controls are those of the largest size."""
+    controls = {"permuted": Frozen(frozen.encoder, frozen.bench.permuted)}
+    if untrained:
+        controls["untrained"] = Frozen(untrained, frozen.bench)
+    runs = []
+    for task, sizes in by_size.items():
+        runs.append(run := {"task": task, **sizes[-1], "sizes": sizes})
+        for control, vectors in controls.items():
+            if all(vectors.bench.questions(task)):
+                run[control] = _probed(task, vectors, trial)[1]["accuracy"]
+        if task == "order":
+            run["words_alone"] = _probed(task, frozen, trial, blind=True)[1]["accuracy"]
+    if isinstance(frozen.encoder, Cbow | given.AveragedVectors):
+        trial.found.plots.append(reporting.norm_plot(trial.model, frozen))
+    return runs
+
+
+STUDY = Study(
+    tasks=TASKS,
+    models=MODELS,
+    plan=_plan,
+    takes_own_models=True,
+    options=("keep_sentences",),
+    is_one_job=lambda _: True,  # the tasks share a trained encoder
+)

@@ -1,7 +1,6 @@
 """A probe on a recurrent encoder, saved as one network from which automata can be extracted."""
 
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 
@@ -9,17 +8,20 @@ from rnn2fsa.experiments.probing.bench import Frozen
 from rnn2fsa.experiments.probing.encoders import AutoEncoder
 from rnn2fsa.experiments.probing.probes import HIDDEN, Probe
 from rnn2fsa.experiments.probing.questions import LENGTH_BINS, length_bins
+from rnn2fsa.experiments.protocol import Run
+from rnn2fsa.experiments.runner import Trial
 from rnn2fsa.experiments.text.saving import Teaching, save_teacher
 from rnn2fsa.experiments.text.sentences import Words
 from rnn2fsa.experiments.text.vocabulary import is_real
+from rnn2fsa.loading.opening import OpenedModel
 from rnn2fsa.networks.protocol import ACCEPTOR
 from rnn2fsa.networks.text.sentence_network import SentenceModule
 
 _WORDS_ASKED = {"length": 0, "content": 1, "order": 2}
 
 
-def save_probe(path: Path, task: str, probe: Probe, frozen: Frozen) -> Words:
-    """A teacher reads only the sentence, so the words asked about are fixed. Returns them."""
+def save_probe(trial: Trial, task: str, probe: Probe, frozen: Frozen) -> tuple[OpenedModel, Run]:
+    """A teacher reads only the sentence, so the words asked about are fixed."""
     encoder, (training, _, test) = frozen.encoder, frozen.bench.parts
     assert isinstance(encoder, AutoEncoder)
     # Those that are nearest to occurring in every second sentence.
@@ -44,8 +46,9 @@ def save_probe(path: Path, task: str, probe: Probe, frozen: Frozen) -> Words:
         held_out=test,
         tests=[(sentence, _answer(sentence, asked)) for sentence in test],
     )
-    save_teacher(path, module, outputs, teaching, {"task": task, "words": list(asked)})
-    return asked
+    name = f"{task}-{trial.model}"
+    teacher = save_teacher(trial, module, outputs, teaching, name)
+    return teacher, {"checkpoint": f"{name}.pt", "words": list(asked)}
 
 
 def _answer(sentence: Words, asked: Words) -> int:

@@ -1,29 +1,27 @@
 """Every model on every task that the data has, and the table of them."""
 
-import time
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from rnn2fsa.arrays import Bools
 from rnn2fsa.errors import InputError
-from rnn2fsa.experiments.protocol import Column, Plot, Progress, Results, Run, Setup, Table
+from rnn2fsa.experiments.protocol import Column, Plot, Results, Run, Setup, Table
 from rnn2fsa.experiments.reading import baselines, data, stories
 from rnn2fsa.experiments.reading.data import Task
-from rnn2fsa.experiments.reading.training import PRESETS, Lessons
+from rnn2fsa.experiments.reading.training import PRESETS, Encoded
+from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.experiments.text.figures import accuracy_figures
 from rnn2fsa.experiments.text.heat import heat_map
-from rnn2fsa.files import check_writable
-from rnn2fsa.networks.checkpoint import save_checkpoint
 from rnn2fsa.networks.text.readers import Reader
 from rnn2fsa.networks.text.reading_networks import READERS
 
 TASKS = tuple(data.NAMES)
 MODELS = ("frequency", "exclusive", "distance", "triples", *READERS)
-READS_DATA = True
 
 _USUAL = ("babi1", "babi2")  # the ones that can be generated, too
 _SHOWN_WORDS, _MOST_SHOWN_WORDS = 35, 400  # in a heat map's two texts
@@ -39,54 +37,42 @@ _COLUMNS = (
 )
 
 
-def is_one_job(setup: Setup) -> bool:
-    """With no task named, it runs those that the data has."""
-    return setup.tasks == TASKS
-
-
-def run(setup: Setup, progress: Progress) -> Results:
+def _plan(setup: Setup) -> Plan:
     preset, files = PRESETS[setup.preset], data.find_tasks(setup.data)
-    plan = {name: _models(name, setup) for name in _task_names(setup, files)}
-    if not (total := sum(map(len, plan.values()))):
-        raise InputError("The model triples needs parses. Use --task treebank, with *.conllu.")
-    tasks = {}
-    for name in filter(plan.get, plan):
-        progress(0, total, name, "reading")
-        for model in set(plan[name]) & set(READERS):
-            check_writable(setup.folder / f"{name}-{model}.pt")
+    names, cases, notes = _task_names(setup, files), [], [] if files else [stories.NOTE]
+    for name in names:
+        if not (models := [m for m in setup.models if m != "triples" or name == "treebank"]):
+            continue
         if files:
-            tasks[name] = data.read_task(name, files[name], preset.files)
+            task = data.read_task(name, files[name], preset.files)
         else:
-            tasks[name] = data.made_task(name, preset.made_questions)
-    runs: list[Run] = []
-    plots: list[Plot] = []
-    for name, task in tasks.items():
-        lessons = Lessons(task, preset) if set(plan[name]) & set(READERS) else None
-        for model in plan[name]:
-            show = partial(progress, len(runs), total, f"{name}-{model}")
-            show("starting")
-            about = {"task": name, "model": model, "preset": setup.preset, "seed": setup.seed}
-            began = time.process_time()
-            if lessons and model in READERS:
-                right, more, reader = _reader(lessons, about, setup, show)
-                plots += _heat_maps(reader, task, about)
-            else:
-                right, more = _baseline(model, task, setup.seed)
-            runs.append(
-                about
-                | accuracy_figures(right)
-                | {"baseline": float(np.mean([1 / len(q.choices) for q in task.parts.test]))}
-                | {**more, "cpu_seconds": time.process_time() - began}
-            )
-    notes = [task.note for task in tasks.values()]
-    if left := [name for name in files if name not in plan and setup.tasks == TASKS]:
+            task = data.made_task(name, preset.made_questions)
+        measure = partial(_measure, task, cache(partial(Encoded, task, preset)))
+        cases += [Case(name, model, measure) for model in models]
+        notes.append(task.note)
+    if not cases:
+        raise InputError("The model triples needs parses. Use --task treebank, with *.conllu.")
+    if left := [name for name in files if name not in names and setup.tasks == TASKS]:
         notes.append(f"The data also has {len(left)} more of bAbI's tasks. Name them with --task.")
+    return Plan(cases, partial(_report, notes))
+
+
+def _measure(task: Task, encoded: Callable[[], Encoded], trial: Trial) -> Run:
+    if trial.model in READERS:
+        right, figures = _reader(encoded(), trial)
+    else:
+        right, figures = _baseline(trial.model, task, trial.setup.seed)
+    chance = float(np.mean([1 / len(question.choices) for question in task.parts.test]))
+    return {**accuracy_figures(right), "baseline": chance, **figures}
+
+
+def _report(notes: list[str], runs: list[Run]) -> Results:
+    by_task = groupby(runs, lambda run: run["task"])
     return Results(
-        summary=" ".join(_verdict([r for r in runs if r["task"] == name]) for name in tasks),
+        summary=" ".join(_verdict(list(group)) for _, group in by_task),
         runs=runs,
         tables=[Table("Reading", _COLUMNS, runs, "On held-out questions.")],
-        plots=plots,
-        notes=notes if files else [stories.NOTE, *notes],
+        notes=notes,
     )
 
 
@@ -109,10 +95,6 @@ def _task_names(setup: Setup, files: dict[str, list[Path]]) -> list[str]:
     return [n for n in have if n in _USUAL or not (has_usual and n.startswith("babi"))]
 
 
-def _models(task: str, setup: Setup) -> list[str]:
-    return [model for model in setup.models if model != "triples" or task == "treebank"]
-
-
 def _baseline(model: str, task: Task, seed: int) -> tuple[Bools, Run]:
     more = {}
     if model == "distance":
@@ -121,37 +103,29 @@ def _baseline(model: str, task: Task, seed: int) -> tuple[Bools, Run]:
     return baselines.outcomes(baseline, task.parts.test, seed), more
 
 
-def _reader(
-    lessons: Lessons, about: Run, setup: Setup, show: Callable[[str], None]
-) -> tuple[Bools, Run, Reader]:
-    network, fitted = lessons.train(about["model"], setup, show)
-    reader = Reader(network, lessons.vocabulary, lessons.task.answers)
-    path = setup.folder / "{task}-{model}.pt".format(**about)
-    save_checkpoint(
-        path,
-        network,
-        architecture={"name": "reader", **asdict(network.shape)},
-        alphabet=reader.alphabet,
-        outputs=reader.classes,
-        training=about,
-    )
-    more = {"steps": fitted.history[-1].step, "development": fitted.best.score}
-    return lessons.test.outcomes(network, setup.seed), more | {"checkpoint": path.name}, reader
+def _reader(encoded: Encoded, trial: Trial) -> tuple[Bools, Run]:
+    network, fitted = encoded.train(trial)
+    reader = Reader(network, encoded.vocabulary, encoded.task.answers)
+    architecture = {"name": "reader", **asdict(network.shape)}
+    trial.save(network, architecture, reader.alphabet, reader.classes)
+    if trial.model in ("attentive", "impatient"):
+        trial.found.plots += _heat_maps(reader, encoded.task, trial)
+    figures = {"steps": fitted.history[-1].step, "development": fitted.best.score}
+    return encoded.test.outcomes(network, trial.setup.seed), figures
 
 
-def _heat_maps(reader: Reader, task: Task, about: Run) -> list[Plot]:
+def _heat_maps(reader: Reader, task: Task, trial: Trial) -> list[Plot]:
     """Of a test question that is chosen by its length alone."""
     shown = min(task.parts.test, key=lambda q: abs(len(q.passage + q.query) - _SHOWN_WORDS))
-    is_drawable = len(shown.passage + shown.query) <= _MOST_SHOWN_WORDS
-    if about["model"] not in ("attentive", "impatient") or not is_drawable:
+    if len(shown.passage + shown.query) > _MOST_SHOWN_WORDS:
         return []
     caption = (
-        f"The {about['model']} reader on {about['task']}: {' '.join(shown.query)} "
+        f"The {trial.model} reader on {trial.task}: {' '.join(shown.query)} "
         f"The right answer is {' '.join(shown.answer)}."
     )
     attention = reader.look(shown.query, shown.passage)
     assert attention
-    return [heat_map(reader, attention, "{task}-{model}-attention".format(**about), caption)]
+    return [heat_map(reader, attention, f"{trial.name}-attention", caption)]
 
 
 def _verdict(runs: list[Run]) -> str:
@@ -161,3 +135,11 @@ def _verdict(runs: list[Run]) -> str:
         f"On {best['task']}, {lead}{best['model']}: {best['accuracy']:.1%}, "
         f"where chance gets {best['baseline']:.1%}."
     )
+
+
+STUDY = Study(
+    tasks=TASKS,
+    models=MODELS,
+    plan=_plan,
+    is_one_job=lambda setup: setup.tasks == TASKS,  # it runs those that the data has
+)

@@ -1,7 +1,6 @@
 """Training a reader on a task, and scoring it."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -13,17 +12,19 @@ from torch.nn.functional import cross_entropy
 
 from rnn2fsa.arrays import Bools, Ints
 from rnn2fsa.automata.alphabet import Alphabet
-from rnn2fsa.experiments.protocol import Setup
 from rnn2fsa.experiments.reading.data import Task
 from rnn2fsa.experiments.reading.questions import Question
+from rnn2fsa.experiments.runner import Trial
+from rnn2fsa.experiments.text.fitting import train
 from rnn2fsa.experiments.text.layers import Batches
+from rnn2fsa.experiments.text.vocabulary import commonest_words
 from rnn2fsa.networks.text import reading_networks as networks
 from rnn2fsa.networks.text.entities import entities_of, is_entity
 from rnn2fsa.networks.text.reading_networks import ReaderShape, ReadingNetwork
 from rnn2fsa.networks.training.optimisers import MuonWithAdam
-from rnn2fsa.networks.training.trainer import Fitted, Schedule, fit, seeded
+from rnn2fsa.networks.training.trainer import Fitted, seeded
 
-_BATCH, _CHECKS = 64, 6
+_BATCH = 64
 _TEXT_DROPOUT = 0.2  # bAbI's few words need none
 
 
@@ -55,15 +56,14 @@ PRESETS = {
 }  # fmt: skip
 
 
-class Lessons:
+class Encoded:
     """A task as the networks read it."""
 
     def __init__(self, task: Task, preset: Preset) -> None:
         self.task, self.preset = task, preset
         every = chain(*vars(task.parts).values())
         self.markers = max(len(entities_of(q.passage + q.query)) for q in every)
-        counts = Counter(word for q in task.parts.training for word in {*q.passage, *q.query})
-        ranked = sorted(counts, key=lambda word: (-counts[word], word))
+        ranked = commonest_words(w for q in task.parts.training for w in {*q.passage, *q.query})
         plain = [word for word in ranked if not is_entity(word)]
         common = plain[: preset.words] if self.markers else plain
         self.vocabulary = networks.vocabulary_of([*task.answers, *common], self.markers)
@@ -71,10 +71,8 @@ class Lessons:
             _Questions(part, self.vocabulary) for part in vars(task.parts).values()
         )
 
-    def train(
-        self, reader: str, setup: Setup, show: Callable[[str], None]
-    ) -> tuple[ReadingNetwork, Fitted]:
-        """The rate falls to a twentieth. The check that is best on development data is kept."""
+    def train(self, trial: Trial) -> tuple[ReadingNetwork, Fitted]:
+        reader, setup = trial.model, trial.setup
         preset, is_babi, questions = self.preset, bool(self.task.answers), self.training
         shape = ReaderShape(
             reader=reader, size=preset.size, markers=self.markers, copies=self.task.copies
@@ -88,24 +86,13 @@ class Lessons:
             wanted = torch.as_tensor(questions.answers[which], device=setup.device)
             return cross_entropy(questions.scores(network, which, rng), wanted)
 
+        def score() -> float:
+            return float(self.development.outcomes(network, setup.seed).mean())
+
         most = min(preset.text_steps, -(-preset.epochs * len(questions.answers) // _BATCH))
         steps = preset.babi_steps if is_babi else most
-        schedule = Schedule(
-            steps=steps,
-            rate=preset.rate,
-            final_rate=preset.rate / 20,
-            check_every=min(max(-(-steps // _CHECKS), 16), 5000),
-            target=1.0,
-        )
-        return network, fit(
-            network.to(setup.device),
-            loss,
-            lambda: float(self.development.outcomes(network, setup.seed).mean()),
-            schedule,
-            seed=setup.seed,
-            optimiser=partial(MuonWithAdam, tables=[network.embedding.weight]),
-            progress=lambda check: show(f"step {check.step:,} of {steps:,}"),
-        )
+        muon = partial(MuonWithAdam, tables=[network.embedding.weight])
+        return network, train(trial, network, loss, score, steps, preset.rate, muon, target=1)
 
 
 class _Questions:

@@ -3,9 +3,7 @@
 import math
 from typing import Any
 
-import numpy as np
-
-from rnn2fsa.arrays import Bools, Floats
+from rnn2fsa.arrays import Bools
 
 _Z = 1.959964  # for 95%
 
@@ -24,10 +22,3 @@ def interval(right: Bools) -> list[float]:
 
 def accuracy_figures(right: Bools) -> dict[str, Any]:
     return {"count": len(right), "accuracy": share(right), "interval": interval(right)}
-
-
-def principal_plane(points: Floats) -> Floats:
-    """(n, 2): the points along their first two principal components."""
-    centred = (points - points.mean(axis=0)).astype(np.float64)
-    plane = centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :2]
-    return np.pad(plane, [(0, 0), (0, 2 - plane.shape[1])])

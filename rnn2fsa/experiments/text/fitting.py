@@ -1,35 +1,31 @@
-"""How these experiments call the trainer."""
+"""How the studies of language train."""
 
+import math
 from collections.abc import Callable
 
 from torch import nn
 
-from rnn2fsa.experiments.protocol import Setup
-from rnn2fsa.networks.training.trainer import FUSED_ADAM, Loss, Optimiser, Schedule, fit
+from rnn2fsa.experiments.runner import Trial
+from rnn2fsa.networks.training.trainer import FUSED_ADAM, Fitted, Loss, Optimiser, Schedule
 
-_CHECKS = 5
+_CHECKS, _MOST_STEPS_APART = 5, 1000
 
 
 def train(
+    trial: Trial,
     module: nn.Module,
     loss: Loss,
     score: Callable[[], float],
     steps: int,
     rate: float,
-    setup: Setup,
-    show: Callable[[str], None],
     optimiser: Optimiser = FUSED_ADAM,
-) -> None:
+    *,
+    label: str = "training",
+    target: float = math.inf,
+) -> Fitted:
     """The rate falls to a twentieth, and the best of a few checks is kept."""
+    apart = min(math.ceil(steps / _CHECKS), _MOST_STEPS_APART)
     schedule = Schedule(
-        steps=steps, rate=rate, final_rate=rate / 20, check_every=min(-(-steps // _CHECKS), 1000)
+        steps=steps, rate=rate, final_rate=rate / 20, check_every=apart, target=target
     )
-    fit(
-        module.to(setup.device),
-        loss,
-        score,
-        schedule,
-        seed=setup.seed,
-        optimiser=optimiser,
-        progress=lambda check: show(f"step {check.step:,} of {steps:,}"),
-    )
+    return trial.fit(module, loss, score, schedule, optimiser, label)

@@ -104,21 +104,6 @@ class Batches:
         return self._order[np.searchsorted(self._cumulative, shares)]
 
 
-def padded(words: WordBatch, device: str, *, backward: bool = False) -> tuple[Tensor, Tensor]:
-    """Rows filled up with zeros, and where they hold words."""
-    within = np.arange(max(words.lengths.max(), 1)) < words.lengths[:, None]
-    rows = np.zeros(within.shape, np.int64)
-    if backward:
-        rows[::-1][within[::-1]] = words.symbols[::-1]
-    else:
-        rows[within] = words.symbols
-    return torch.as_tensor(rows, device=device), torch.as_tensor(within, device=device)
-
-
-def at_ends(outputs: Tensor, within: Tensor) -> Tensor:
-    return outputs[torch.arange(len(outputs)), within.sum(dim=1) - 1]
-
-
 def by_length(words: WordBatch) -> Iterator[Ints]:
     order = np.argsort(words.lengths, kind="stable")
     return (order[chunk] for chunk in words.take(order).chunks(_WORDS_AT_ONCE))

@@ -1,12 +1,11 @@
 """Extracting from a network that an experiment has just saved."""
 
-from pathlib import Path
-
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.experiments.protocol import Drawing, Run
+from rnn2fsa.experiments.runner import Trial
 from rnn2fsa.extraction.word_classes import ClassTeacher, over_word_classes
-from rnn2fsa.loading.opening import OpenedModel, open_model
+from rnn2fsa.loading.opening import OpenedModel
 from rnn2fsa.workflows.extract import extract
 
 _MOST_STATES = 16  # more do not make a readable picture
@@ -25,14 +24,16 @@ def small_automaton(opened: OpenedModel, teacher: ClassTeacher | None, seed: int
     return automaton
 
 
-def drawn_teacher(path: Path, seed: int) -> tuple[Drawing, Run]:
-    teacher = over_word_classes(opened := open_model(path))
+def draw_rule(opened: OpenedModel, trial: Trial) -> Run:
+    """Returns the rule's figures."""
+    trial.show("extracting")
+    teacher = over_word_classes(opened)
     assert teacher
-    automaton = small_automaton(opened, teacher, seed)
+    automaton = small_automaton(opened, teacher, trial.setup.seed)
     fidelity, constant = teacher.fidelity(automaton), teacher.constant_fidelity
     caption = (
-        f"{path.stem}, over classes of words. It answers as the network does on {fidelity:.1%} of "
+        f"{trial.name}, over classes of words. It answers as the network does on {fidelity:.1%} of "
         f"{len(teacher.held_out):,} held-out sentences, and a constant answer on {constant:.1%}."
     )
-    figures = {"states": automaton.size, "fidelity": fidelity, "constant_fidelity": constant}
-    return Drawing(path.stem, caption, automaton), figures
+    trial.found.drawings.append(Drawing(trial.name, caption, automaton))
+    return {"states": automaton.size, "fidelity": fidelity, "constant_fidelity": constant}

@@ -30,8 +30,7 @@ class Vocabulary:
         vectors: Mapping[str, Floats] | None = None,
     ) -> None:
         self.lexicon, self.vectors = lexicon, vectors or {}
-        ranked = Counter(chain.from_iterable(text)).most_common(most)
-        common = [word for word, count in ranked if count >= _FEWEST]
+        common = commonest_words(chain.from_iterable(text), _FEWEST)[:most]
         words = [word for word in [*TAGS, *common, *self.vectors] if len(word.split()) == 1]
         self.words = Alphabet(dict.fromkeys(words))
         self.position = cache(self._position)
@@ -47,6 +46,12 @@ class Vocabulary:
     def _position(self, word: str) -> int:
         known = self.words.positions
         return known[word if word in known else tag_for(self.lexicon[word])]
+
+
+def commonest_words(words: Iterable[str], fewest: int = 1) -> list[str]:
+    """Ties are in alphabetical order, since that of first occurrence would spell out the text."""
+    counts = Counter(words)
+    return sorted((w for w in counts if counts[w] >= fewest), key=lambda w: (-counts[w], w))
 
 
 def is_real(word: str) -> bool:

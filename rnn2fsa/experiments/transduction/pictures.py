@@ -1,25 +1,25 @@
 """How the loss fell, and what a controller does with its memory along one input."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import torch
 
-from rnn2fsa.experiments.protocol import Plot, Series
+from rnn2fsa.experiments.protocol import Plot, Run, Series
 from rnn2fsa.languages.transduction.tasks import Corpus
 from rnn2fsa.networks.memory.controllers import MemoryLSTM
 from rnn2fsa.networks.memory.joint import JointNetwork
-from rnn2fsa.networks.training.trainer import Check
 
 
-def convergence(task: str, histories: Mapping[str, Sequence[Check]]) -> Plot:
+def convergence(task: str, runs: Sequence[Run]) -> Plot:
+    losses = {run["model"]: run["development_losses"] for run in runs}
     return Plot(
         name=f"{task}-convergence",
         caption=f"{task}: the loss on development pairs, which have the training lengths",
         x_label="step",
         y_label="nats a target symbol",
         series=[
-            Series(model, [x.step for x in checks], [-x.score for x in checks], model == "lstm")
-            for model, checks in histories.items()
+            Series(model, [x for x, _ in points], [y for _, y in points], model == "lstm")
+            for model, points in losses.items()
         ],
     )
 

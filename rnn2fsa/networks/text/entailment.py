@@ -5,12 +5,12 @@ row, so that they still match themselves and no other.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout, embedding
 
+from rnn2fsa.networks.batching import Padded
 from rnn2fsa.networks.text.attention import AdditiveAttention
 
 BASELINES = ("lexical", "hypothesis-only", "independent")
@@ -32,15 +32,6 @@ class EntailmentShape:
     def __post_init__(self) -> None:
         if self.model not in MODELS or min(self.size, self.embedding, self.corrected) < 1:
             raise ValueError("There is no such entailment model.")
-
-
-class Texts(NamedTuple):
-    words: Tensor  # (texts, length), with any padding after the words
-    within: Tensor  # false at padding
-
-    def found_in(self, other: "Texts") -> Tensor:
-        same = (self.words[:, :, None] == other.words[:, None]) & other.within[:, None]
-        return same.any(dim=2) & self.within
 
 
 class EntailmentNetwork(nn.Module):
@@ -88,7 +79,7 @@ class EntailmentNetwork(nn.Module):
         self.attention.query.bias.fill_(1)
         self.attention.score.fill_(24 / size)
 
-    def forward(self, premises: Texts, hypotheses: Texts) -> tuple[Tensor, Tensor | None]:
+    def forward(self, premises: Padded, hypotheses: Padded) -> tuple[Tensor, Tensor | None]:
         """The scores, and any attention over the premises: (pairs, looks, length).
 
         Word by word, there is a look at the delimiter and then at each word. Else there is one.
@@ -108,7 +99,7 @@ class EntailmentNetwork(nn.Module):
             hidden = torch.cat([hidden, self.hidden(swapped).tanh()], dim=1)
         return self.fc(dropout(hidden, self.dropout, self.training)), weights
 
-    def _inputs(self, texts: Texts, others: Texts) -> Tensor:
+    def _inputs(self, texts: Padded, others: Padded) -> Tensor:
         rows = texts.words * (texts.words < len(self.vectors))
         if self.training and self.word_dropout:
             rows = rows * (torch.rand(rows.shape, device=rows.device) >= self.word_dropout)
@@ -118,7 +109,7 @@ class EntailmentNetwork(nn.Module):
         inputs = inputs * dropout(torch.ones_like(inputs[:, :1]), self.dropout, self.training)
         if self.matched is None:
             return inputs
-        return inputs + texts.found_in(others)[..., None] * self.matched
+        return inputs + _found_in(texts, others)[..., None] * self.matched
 
     def _read_first(self, inputs: Tensor, within: Tensor) -> tuple[Tensor, tuple[Tensor, Tensor]]:
         """The outputs, which have their padding first, and the last state."""
@@ -163,16 +154,16 @@ class LexicalClassifier(nn.Module):
         self.shape, self.words = shape, words
         self.table = nn.Parameter(torch.zeros(_BUCKETS, classes))
 
-    def forward(self, premises: Texts, hypotheses: Texts) -> tuple[Tensor, None]:
+    def forward(self, premises: Padded, hypotheses: Padded) -> tuple[Tensor, None]:
         first, second = (text.words * (text.words < self.words) for text in (premises, hypotheses))
-        shared = hypotheses.found_in(premises)
+        shared = _found_in(hypotheses, premises)
         added = hypotheses.within & ~shared
-        dropped = premises.within & ~premises.found_in(hypotheses)
+        dropped = premises.within & ~_found_in(premises, hypotheses)
         bigrams = _bigrams(hypotheses)
         counts = [
             10 * _count(shared) // _count(hypotheses.within).clamp(min=1),
             10
-            * _count(bigrams.found_in(_bigrams(premises)))
+            * _count(_found_in(bigrams, _bigrams(premises)))
             // _count(bigrams.within).clamp(min=1),
             10 * _count(dropped) // _count(premises.within).clamp(min=1),
             (_count(premises.within) - _count(hypotheses.within)) // 2,
@@ -182,7 +173,7 @@ class LexicalClassifier(nn.Module):
             *((count, torch.ones_like(count, dtype=torch.bool)) for count in counts),
             (2 * second + shared, hypotheses.within),
             (first, dropped),
-            (_bigrams(Texts(second, hypotheses.within)).words, bigrams.within),
+            (_bigrams(Padded(second, hypotheses.within)).words, bigrams.within),
             (_joined(first[:, :, None], second[:, None]), dropped[:, :, None] & added[:, None]),
         ]
         buckets = torch.cat(
@@ -210,6 +201,11 @@ def _reader(size: int) -> nn.LSTM:
     return reader
 
 
+def _found_in(texts: Padded, others: Padded) -> Tensor:
+    same = (texts.words[:, :, None] == others.words[:, None]) & others.within[:, None]
+    return same.any(dim=2) & texts.within
+
+
 def _with_ones(inputs: Tensor) -> Tensor:
     return torch.cat([inputs, torch.ones_like(inputs[..., :1])], dim=2)
 
@@ -223,5 +219,5 @@ def _joined(first: Tensor, second: Tensor | int) -> Tensor:
     return (first * 1_000_003 + second) * 7919 % (2**31 - 1)
 
 
-def _bigrams(texts: Texts) -> Texts:
-    return Texts(_joined(texts.words[:, :-1], texts.words[:, 1:]), texts.within[:, 1:])
+def _bigrams(texts: Padded) -> Padded:
+    return Padded(_joined(texts.words[:, :-1], texts.words[:, 1:]), texts.within[:, 1:])

@@ -4,16 +4,15 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import torch
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
+from rnn2fsa.networks.batching import Padded
 from rnn2fsa.networks.text.entailment import (
     EntailmentModule,
     EntailmentShape,
-    Texts,
     entailment_module,
 )
 from rnn2fsa.networks.text.pairs import Attention, PairModel
@@ -32,12 +31,12 @@ class EntailmentModel(PairModel):
         rows = word_rows(self.alphabet, fixed + words)
         premises = WordBatch.of_rows(np.tile(rows[: len(fixed)], (len(texts), 1)))
         pairs = premises, texts.mapped(rows[len(fixed) :])
-        scores: Floats = self._module(*(as_texts(p, self._device) for p in pairs))[0].cpu().numpy()
+        scores: Floats = self._module(*(Padded.of(p, self._device) for p in pairs))[0].cpu().numpy()
         return scores
 
     def attention(self, fixed: Word, free: Word) -> Attention | None:
         pair = np.split(word_rows(self.alphabet, fixed + free), [len(fixed)])
-        weights = self._module(*(as_texts(WordBatch.of([p]), self._device) for p in pair))[1]
+        weights = self._module(*(Padded.of(WordBatch.of([p]), self._device) for p in pair))[1]
         if weights is None:
             return None
         rows = free if weights.shape[1] > 1 else ("(all)",)
@@ -51,13 +50,6 @@ def word_rows(vocabulary: Alphabet, words: Iterable[str]) -> Ints:
         known[w] if w in known else len(known) + others.setdefault(w, len(others)) for w in words
     )
     return np.fromiter(rows, np.int64)
-
-
-def as_texts(texts: WordBatch, device: str) -> Texts:
-    within = np.arange(texts.lengths.max(initial=1)) < texts.lengths[:, None]
-    rows = np.zeros(within.shape, np.int64)
-    rows[within] = texts.symbols
-    return Texts(torch.as_tensor(rows, device=device), torch.as_tensor(within, device=device))
 
 
 def build(settings: dict[str, Any], symbols: int, outputs: int) -> EntailmentModule:

@@ -18,6 +18,8 @@ from torch.nn.functional import dropout
 
 from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.alphabet import Alphabet, Word
+from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.networks.batching import Padded, at_ends, mirrored
 from rnn2fsa.networks.recurrent.classifier import MAX_UNITS, embedding
 from rnn2fsa.networks.text.attention import AdditiveAttention, Attended
 from rnn2fsa.networks.text.entities import UNKNOWN, entities_of
@@ -78,11 +80,9 @@ def encoded(vocabulary: Alphabet, passage: Word, query: Word, choices: Sequence[
 def batched(examples: Sequence[Example], device: str | torch.device) -> Batch:
     most = max(len(example.choices) for example in examples)
     choices = [c for e in examples for c in [*e.choices, *[[]] * (most - len(e.choices))]]
-    return Batch(
-        _padded([example.passage for example in examples]).to(device),
-        _padded([example.query for example in examples]).to(device),
-        _padded(choices).view(len(examples), most, -1).to(device),
-    )
+    texts = [e.passage for e in examples], [e.query for e in examples], choices
+    passages, queries, rows = (Padded.of(WordBatch.of(each), device).words for each in texts)
+    return Batch(passages, queries, rows.view(len(examples), most, -1))
 
 
 def permuted(batch: Batch, markers: int, rng: np.random.Generator) -> Batch:
@@ -143,7 +143,7 @@ class _DeepLstm(nn.Module):
         ends = []
         for layer in self.layers:
             outputs = layer(inputs)[0]
-            ends.append(_last(outputs, words != PADDING))
+            ends.append(at_ends(outputs, words != PADDING))
             inputs = torch.cat([vectors, outputs], dim=2)
         return self.joint(torch.cat(ends, dim=1)), None
 
@@ -168,7 +168,7 @@ class _Attending(nn.Module):
         passage = self.passage(vectors, within)
         query = self.query(embed(batch.queries), asked)
         ahead, back = query.chunk(2, dim=2)
-        whole = torch.cat([_last(ahead, asked), back[:, 0]], dim=1)
+        whole = torch.cat([at_ends(ahead, asked), back[:, 0]], dim=1)
         if self.reader == "uniform":
             weights = (within / within.sum(dim=1, keepdim=True).clamp(min=1))[:, None]
             reading = (weights @ passage)[:, 0]
@@ -191,26 +191,10 @@ class _Attending(nn.Module):
 
 
 class _Bidirectional(nn.Module):
-    """Each direction meets the padding last, which is faster than packing."""
-
     def __init__(self, size: int) -> None:
         super().__init__()
         self.ahead, self.back = (nn.LSTM(size, size, batch_first=True) for _ in range(2))
 
     def forward(self, vectors: Tensor, within: Tensor) -> Tensor:
-        steps = torch.arange(within.shape[1], device=within.device)
-        mirror = ((within.sum(dim=1, keepdim=True) - 1 - steps) % len(steps))[..., None]
-        mirror = mirror.expand_as(vectors)
-        back = self.back(vectors.gather(1, mirror))[0].gather(1, mirror)
+        back = mirrored(self.back(mirrored(vectors, within))[0], within)
         return torch.cat([self.ahead(vectors)[0], back], dim=2)
-
-
-def _last(outputs: Tensor, within: Tensor) -> Tensor:
-    return outputs[torch.arange(len(outputs), device=outputs.device), within.sum(dim=1) - 1]
-
-
-def _padded(texts: Sequence[Ints | list[int]]) -> Tensor:
-    rows = np.full((len(texts), max(1, *map(len, texts))), PADDING, np.int64)
-    for row, text in zip(rows, texts, strict=True):
-        row[: len(text)] = text
-    return torch.from_numpy(rows)

@@ -1,10 +1,10 @@
 """The saved models that read sentences: agreement networks, probed encoders and taggers.
 
-Their symbols are whole words, too many for a readable automaton. So each carries a `Text`, with
-which extraction asks it about classes of words and measures the result on real sentences.
+Their symbols are whole words, too many for a readable automaton. So each carries a
+`CorpusSummary`, with which extraction asks it about classes of words.
 """
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -19,21 +19,7 @@ from rnn2fsa.networks.protocol import Model
 from rnn2fsa.networks.recurrent.classifier import Classifier, Shape
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.recurrent.weights import Dense, Weights
-
-
-@dataclass(frozen=True, kw_only=True)
-class Text:
-    """Each string is words between spaces."""
-
-    word_classes: list[str]  # a name, the word that stands for the class, and its other words
-    sentences: list[str]  # to learn from
-    held_out: list[str]  # which the network was not trained on
-    tests: list[str]  # the position of the right answer in the outputs, and a held-out sentence
-
-    def __post_init__(self) -> None:
-        for lines in vars(self).values():
-            if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
-                raise TypeError("The text must be lists of strings.")
+from rnn2fsa.networks.text.corpus_summary import CorpusSummary
 
 
 class SentenceModule(Classifier):
@@ -43,7 +29,7 @@ class SentenceModule(Classifier):
         self, shape: Shape, symbols: int, classes: int, *, hidden: int = 0, backward: bool = False
     ) -> None:
         super().__init__(shape, symbols, classes)
-        self.text = Text(word_classes=[], sentences=[], held_out=[], tests=[])
+        self.text = CorpusSummary()
         self.settings = {**asdict(shape), "hidden": hidden, "backward": backward}
         width = shape.size * (1 + backward)
         self.backward = nn.LSTM(shape.embedding, shape.size, batch_first=True) if backward else None
@@ -96,7 +82,7 @@ def build(settings: dict[str, Any], symbols: int, outputs: int) -> SentenceModul
     shape = Shape(**{key: settings.pop(key) for key in ("cell", "size", "layers", "embedding")})
     extras = {key: settings.pop(key) for key in ("hidden", "backward")}
     module = SentenceModule(shape, symbols, outputs, **extras)
-    module.text = Text(**settings)
+    module.text = CorpusSummary(**settings)
     return module
 
 
@@ -112,6 +98,6 @@ def as_model(
     return model
 
 
-def text_of(model: Model) -> Text | None:
+def text_of(model: Model) -> CorpusSummary | None:
     text = getattr(model, "text", None)
-    return text if isinstance(text, Text) else None
+    return text if isinstance(text, CorpusSummary) else None

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rnn2fsa.arrays import principal_plane
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.automata.pushdown import Pushdown
@@ -29,12 +30,7 @@ def hidden_chart(
     states = np.nan_to_num(states, posinf=0, neginf=0)
     # An LSTM's cell or a ReLU may grow without bound, and would take the whole picture.
     states /= np.maximum(np.abs(states).max(axis=0), 1)
-    states -= states.mean(axis=0)
-    spreads, axes = np.linalg.eigh(states.T @ states) if states.shape[1] < 256 else _leading(states)
-    points = np.zeros((len(states), 2))
-    points[:, : min(axes.shape[1], 2)] = states @ axes[:, :-3:-1]
-    total = float((states**2).sum())
-    share = spreads[-2:].sum() / total if total else 1
+    points, share = principal_plane(states)
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     points = 0.5 + (points - middle) / np.maximum(np.ptp(points, axis=0), 1e-4)
     return {
@@ -44,16 +40,6 @@ def hidden_chart(
         f"components, which hold {share:.0%} of the variance. Colours that mix here may lie apart "
         "in other directions.",
     }
-
-
-def _leading(states: Any) -> tuple[Any, Any]:
-    """Like `eigh` of the covariance, for the leading components of a wide network."""
-    basis = states[:16].T
-    for _ in range(8):
-        basis = np.linalg.qr(states.T @ (states @ basis))[0]
-    reduced = states @ basis
-    spreads, axes = np.linalg.eigh(reduced.T @ reduced)
-    return spreads, basis @ axes
 
 
 def _colouring(automaton: AnyAutomaton, prefixes: WordBatch) -> dict[str, Any]:

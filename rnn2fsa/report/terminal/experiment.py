@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rnn2fsa.automata.formats import write_automaton
+from rnn2fsa.experiments.folder import FIGURES, ResultsFolder
 from rnn2fsa.experiments.protocol import Results, Setup
 from rnn2fsa.files import write_atomically
 from rnn2fsa.report.html.experiment import write_experiment
@@ -13,7 +14,7 @@ from rnn2fsa.report.tables import table_cells
 from rnn2fsa.report.terminal.console import printable
 
 RESULTS_FORMAT = 1
-PAGE, FIGURES = "index.html", "results.json"
+PAGE = "index.html"
 
 
 def results_dict(name: str, setup: Setup, results: Results) -> dict[str, object]:
@@ -46,21 +47,28 @@ def results_lines(results: Results) -> list[str]:
 
 def write_results(name: str, setup: Setup, results: Results, reports: Sequence[Path] = ()) -> Path:
     """Returns the page to tell of."""
-    figures = json.dumps(results_dict(name, setup, results), indent=1, allow_nan=False)
-    write_atomically(setup.folder / FIGURES, f"{figures}\n")
-    for plot in results.plots:
-        write_plot(plot, setup.folder / f"{plot.name}.svg")
-    for drawing in results.drawings:
-        path = setup.folder / f"{drawing.name}.svg"
-        write_automaton(drawing.automaton, path, hide_dead=True)
-        write_automaton(drawing.automaton, path.with_suffix(".json"))
+    folder = setup.output
+    plots = {f"{plot.name}.svg": plot for plot in results.plots}
+    automata = {f"{d.name}.{end}": d.automaton for d in results.drawings for end in ("svg", "json")}
+    for file in (*plots, *automata):
+        folder.check_free(file)
+    for file, plot in plots.items():
+        with folder.writing(file) as path:
+            write_plot(plot, path)
+    for file, automaton in automata.items():
+        with folder.writing(file) as path:
+            write_automaton(automaton, path, hide_dead=file.endswith(".svg"))
     title = f"rnn2fsa experiment {name}, preset {setup.preset}, seed {setup.seed}"
-    return write_pages(setup.folder, title, results, reports)
+    return write_summary(folder, title, results_dict(name, setup, results), results, reports)
 
 
-def write_pages(folder: Path, title: str, results: Results, reports: Sequence[Path]) -> Path:
-    """The folder's page, and a copy in each of `reports`. Returns the path to tell of."""
-    write_experiment(page := folder / PAGE, title, results)
+def write_summary(
+    folder: ResultsFolder, title: str, figures: object, results: Results, reports: Sequence[Path]
+) -> Path:
+    """The figures and the page, with a copy in each of `reports`. Returns the path to tell of."""
+    folder.write(FIGURES, f"{json.dumps(figures, indent=1, allow_nan=False)}\n")
+    with folder.writing(PAGE) as path:
+        write_experiment(path, title, results)
     for report in reports:
-        write_atomically(report, page.read_bytes())
-    return reports[0] if reports else page
+        write_atomically(report, (folder.path / PAGE).read_bytes())
+    return reports[0] if reports else folder.path / PAGE

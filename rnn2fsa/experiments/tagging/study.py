@@ -1,6 +1,5 @@
 """A bidirectional LSTM that gives each word's part of speech, on any CoNLL-U treebank."""
 
-import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,11 +11,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from rnn2fsa.arrays import Bools, Ints
+from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.errors import InputError
-from rnn2fsa.experiments.protocol import Column, Progress, Results, Run, Setup, Table
+from rnn2fsa.experiments.protocol import Column, Results, Run, Setup, Table
+from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.experiments.text import english, layers
 from rnn2fsa.experiments.text.figures import accuracy_figures, share
 from rnn2fsa.experiments.text.finding import find_files, of_kind
@@ -25,14 +25,10 @@ from rnn2fsa.experiments.text.saving import Teaching, save_teacher
 from rnn2fsa.experiments.text.sentences import Parts, Sentence, Words
 from rnn2fsa.experiments.text.treebanks import treebank_parts
 from rnn2fsa.experiments.text.vectors import read_vectors
-from rnn2fsa.files import check_writable
+from rnn2fsa.networks.batching import Padded, mirrored
 from rnn2fsa.networks.recurrent.classifier import Shape
 from rnn2fsa.networks.text.sentence_network import SentenceModule
 from rnn2fsa.networks.training.trainer import seeded
-
-TASKS = ("upos",)
-MODELS = ("bilstm",)
-READS_DATA = True
 
 _BATCH, _RATE, _DROPOUT, _FORGET = 32, 8e-3, 0.2, 0.15
 _FEWEST_SENTENCES = 2
@@ -67,13 +63,10 @@ class _Tagger(nn.Module):
 
     def forward(self, sentences: WordBatch) -> Tensor:
         """(words of all the sentences, tags). Each direction meets its padding last."""
-        symbols, within = layers.padded(sentences, self.device)
+        symbols, within = Padded.of(sentences, self.device)
         inputs = layers.locked_dropout(self.words(symbols, _FORGET), _DROPOUT, self.training)
-        steps = torch.arange(symbols.shape[1], device=self.device)
-        mirrored = (within.sum(dim=1, keepdim=True) - 1 - steps) % len(steps)
-        rows = torch.arange(len(symbols), device=self.device)[:, None]
         assert self.core.backward
-        backward = self.core.backward(inputs[rows, mirrored])[0][rows, mirrored]
+        backward = mirrored(self.core.backward(mirrored(inputs, within))[0], within)
         states = torch.cat([self.core.rnn(inputs)[0], backward], dim=2)
         scores: Tensor = self.core.fc(
             layers.locked_dropout(states, _DROPOUT, self.training)[within]
@@ -98,29 +91,42 @@ class _Tagger(nn.Module):
         return module
 
 
-def run(setup: Setup, progress: Progress) -> Results:
-    preset, path = _PRESETS[setup.preset], check_writable(setup.folder / "upos-bilstm.pt")
-    show = partial(progress, 0, 1, path.stem)
-    show("reading")
+def _plan(setup: Setup) -> Plan:
+    preset = _PRESETS[setup.preset]
     files = find_files(setup.data, ("treebank",))
     treebanks = of_kind(files, "treebank")
     parts = treebank_parts(treebanks) if files else english.made_treebank(preset.made_sentences)
     removed = _remove_overlap(parts)
     every = [*chain(*parts.training, *parts.development, *parts.test)]
     # A word that training never sees is known by its spelling and its vector alone.
-    forms = Alphabet(dict.fromkeys(token.form for token in every))
+    forms = Alphabet(sorted({token.form for token in every}))
     tags = Alphabet(sorted({token.upos for token in every}))
     if len(tags) < 2 or min(map(len, vars(parts).values())) < _FEWEST_SENTENCES:
         raise InputError(
             "The treebank is too small to train, choose and test on, or has no UPOS tags. "
             "Give more tagged sentences."
         )
-    (words, right), development, test = (_encoded(p, forms, tags) for p in vars(parts).values())
-    counts = np.bincount(words.symbols, minlength=len(forms))
     lower = read_vectors(files, {form.lower() for form in forms})
     vectors = {form: lower[form.lower()] for form in forms if form.lower() in lower}
+    notes = [
+        f"Read {', '.join(f.path.name for f in treebanks)}." if files else english.NOTE,
+        f"Trained on {len(parts.training):,} sentences, after removing {removed:,} that are also "
+        f"held out. {len(vectors):,} of {len(forms):,} words have a pretrained vector.",
+    ]
+    case = Case("upos", "bilstm", partial(_measure, parts, forms, tags, vectors))
+    return Plan([case], partial(_report, notes))
 
-    began = time.process_time()
+
+def _measure(
+    parts: Parts[Sentence],
+    forms: Alphabet,
+    tags: Alphabet,
+    vectors: dict[str, Floats],
+    trial: Trial,
+) -> Run:
+    setup, preset = trial.setup, _PRESETS[trial.setup.preset]
+    (words, right), development, test = (_encoded(p, forms, tags) for p in vars(parts).values())
+    counts = np.bincount(words.symbols, minlength=len(forms))
     with seeded(setup.seed):
         inputs = layers.WordVectors(forms, counts, _TRAITS, vectors, preset.size, fewest=2)
         tagger = _Tagger(inputs, preset.size, len(tags), setup.device)
@@ -134,11 +140,8 @@ def run(setup: Setup, progress: Progress) -> Results:
     def score() -> float:
         return float(np.mean(tagger.tags(development[0]) == development[1].symbols))
 
-    train(tagger, loss, score, preset.steps, _RATE, setup, show)
-    seconds = time.process_time() - began
-
+    train(trial, tagger, loss, score, preset.steps, _RATE)
     usual = _most_frequent_tags(words.symbols, right.symbols, len(forms))
-    about = {"task": TASKS[0], "model": MODELS[0], "preset": setup.preset, "seed": setup.seed}
     teaching = Teaching(
         vocabulary=forms,
         counts=counts,
@@ -147,23 +150,23 @@ def run(setup: Setup, progress: Progress) -> Results:
         held_out=_beginnings(parts.test),
         tests=[(_forms(s), tags.positions[s[-1].upos]) for s in parts.test],
     )
-    save_teacher(path, tagger.saved(), tags, teaching, dict(about))
+    save_teacher(trial, tagger.saved(), tags, teaching)
     outcomes = tagger.tags(test[0]) == test[1].symbols, usual[test[0].symbols] == test[1].symbols
     is_seen = counts[test[0].symbols] > 0
     groups = {"all": is_seen | True, "seen in training": is_seen, "unseen": ~is_seen}
     groups |= {tag: test[1].symbols == index for index, tag in enumerate(tags)}
     rows = [_row(name, which, *outcomes) for name, which in groups.items() if which.any()]
-    source = f"Read {', '.join(f.path.name for f in treebanks)}." if files else english.NOTE
+    return {**rows[0], "by": rows}
+
+
+def _report(notes: list[str], runs: list[Run]) -> Results:
+    (run,) = runs
     return Results(
-        summary=f"The BiLSTM tags {rows[0]['accuracy']:.1%} of {rows[0]['count']:,} held-out words "
-        f"rightly, and each word's most frequent tag {rows[0]['baseline']:.1%}.",
-        runs=[{**about, **rows[0], "checkpoint": path.name, "cpu_seconds": seconds, "by": rows}],
-        tables=[Table("Parts of speech", _COLUMNS, rows, "On held-out sentences.")],
-        notes=[
-            source,
-            f"Trained on {len(words):,} sentences, after removing {removed:,} that are also held "
-            f"out. {len(vectors):,} of {len(forms):,} words have a pretrained vector.",
-        ],
+        summary=f"The BiLSTM tags {run['accuracy']:.1%} of {run['count']:,} held-out words "
+        f"rightly, and each word's most frequent tag {run['baseline']:.1%}.",
+        runs=runs,
+        tables=[Table("Parts of speech", _COLUMNS, run["by"], "On held-out sentences.")],
+        notes=notes,
     )
 
 
@@ -228,3 +231,6 @@ def _row(name: str, which: Bools, right: Bools, usual: Bools) -> Run:
         **accuracy_figures(right[which]),
         "baseline": share(usual[which]),
     }
+
+
+STUDY = Study(tasks=("upos",), models=("bilstm",), plan=_plan, options=("keep_sentences",))

@@ -1,10 +1,8 @@
-"""Train networks on known languages, extract from them, and compare the result with the truth.
+"""Train networks on known languages, extract from them, and compare the result with the truth."""
 
-These are the studies of Weiss, Goldberg and Yahav (2018), with our trainer and our extraction.
-"""
-
+import json
+import shutil
 import time
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -14,18 +12,16 @@ import numpy as np
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.machines import DFA, Automaton
 from rnn2fsa.budget import Budget
-from rnn2fsa.experiments.protocol import Column, Drawing, Progress, Results, Run, Setup, Table
+from rnn2fsa.experiments.protocol import Column, Drawing, Results, Run, Setup, Table
+from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.extraction.finite.result import Extraction
+from rnn2fsa.files import make_folder, write_atomically
 from rnn2fsa.languages.grammar import Grammar, load_grammar
 from rnn2fsa.languages.sampling import balanced
+from rnn2fsa.loading.opening import load_model
 from rnn2fsa.networks.protocol import Model
-from rnn2fsa.networks.training.trainer import Check
 from rnn2fsa.workflows.extract import extract
 from rnn2fsa.workflows.train import train
-
-TASKS = ("random", "lists", "parens", "email")
-MODELS = ("gru", "lstm")
-READS_DATA = False
 
 _LONGEST_TRAINED = {"random": 20, "lists": 30, "parens": 30, "email": 30}
 _LARGEST_DRAWN = 40
@@ -40,16 +36,28 @@ class _Preset:
     size: int  # for the other tasks
     layers: int
     steps: int
-    seconds: float  # for each extraction
+    budget: Budget  # for each extraction
 
 
 _SHAPES = tuple(product((5, 10), (3, 5)))
 _PRESETS = {
     "smoke": _Preset(
-        shapes=((3, 2),), dfas=1, random_sizes=(16,), size=16, layers=1, steps=150, seconds=2
+        shapes=((3, 2),),
+        dfas=1,
+        random_sizes=(16,),
+        size=16,
+        layers=1,
+        steps=150,
+        budget=Budget(queries=30_000),
     ),
     "quick": _Preset(
-        shapes=_SHAPES, dfas=1, random_sizes=(50,), size=50, layers=1, steps=2500, seconds=10
+        shapes=_SHAPES,
+        dfas=1,
+        random_sizes=(50,),
+        size=50,
+        layers=1,
+        steps=2500,
+        budget=Budget(seconds=10),
     ),
     "paper": _Preset(
         shapes=_SHAPES,
@@ -58,7 +66,7 @@ _PRESETS = {
         size=100,
         layers=2,
         steps=20_000,
-        seconds=30,
+        budget=Budget(seconds=30),
     ),
 }
 
@@ -83,53 +91,64 @@ _FAULTS = (*_NETWORK, Column("network_says", "it wrongly"), Column("wrong_text",
 _LADDERS = (*_NETWORK, Column("ladder_text", "states (depth)"))
 
 
-def run(setup: Setup, progress: Progress) -> Results:
-    preset = _PRESETS[setup.preset]
-    cases = list(_cases(setup, preset))
-    runs, drawings = [], []
-    for done, (task, language, cell, size) in enumerate(cases):
-        name = f"{language.replace(':', '-')}-{cell}{preset.layers}x{size}"
-        grammar = load_grammar(language)
-        show = partial(progress, done, len(cases), name)
+def _plan(setup: Setup) -> Plan:
+    preset, cases = _PRESETS[setup.preset], []
+    for task in setup.tasks:
+        languages, sizes = [task], preset.random_sizes if task == "random" else (preset.size,)
+        if task == "random":
+            drawn = product(preset.shapes, range(setup.seed, setup.seed + preset.dfas))
+            languages = [f"random:{states}:{symbols}:{seed}" for (states, symbols), seed in drawn]
+        for language, cell, size in product(languages, setup.models, sizes):
+            name = f"{language.replace(':', '-')}-{cell}{preset.layers}x{size}"
+            cases.append(Case(task, cell, partial(_measure, language, size), name))
+    return Plan(
+        cases, lambda runs: Results(summary=_summary(runs), runs=runs, tables=_tables(runs))
+    )
+
+
+def _measure(language: str, size: int, trial: Trial) -> Run:
+    preset, seed, grammar = _PRESETS[trial.setup.preset], trial.setup.seed, load_grammar(language)
+    network, training = _trained(grammar, size, trial)
+    trial.show("extracting")
+    began = time.perf_counter()
+    examples = _examples(trial.task, grammar, seed)
+    found = extract(network, words=examples, budget=preset.budget, seed=seed)
+    assert isinstance(found, Extraction)
+    run = {
+        "language": language,
+        "network": f"{trial.model} {preset.layers}×{size}",
+        **training,
+        "extraction_seconds": time.perf_counter() - began,
+        **_judged(found, grammar),
+        **_fault(found, grammar, network),
+    }
+    trial.found.drawings += _drawings(trial.name, run, found)
+    return run
+
+
+def _trained(grammar: Grammar, size: int, trial: Trial) -> tuple[Model, Run]:
+    """By the public `train`, whose result waits in the workspace until the case is finished."""
+    setup, preset = trial.setup, _PRESETS[trial.setup.preset]
+    checkpoint, figures = make_folder(trial.workspace) / "network.pt", trial.workspace / "run.json"
+    if not figures.exists():
         trained = train(
             grammar,
-            output=setup.folder / f"{name}.pt",
-            cell=cell,
+            output=checkpoint,
+            cell=trial.model,
             size=size,
             layers=preset.layers,
-            max_length=_LONGEST_TRAINED[task],
+            max_length=_LONGEST_TRAINED[trial.task],
             steps=preset.steps,
             seed=setup.seed,
             device=setup.device,
-            progress=partial(_show_step, show),
+            progress=lambda check: trial.show(f"training, step {check.step:,}"),
         )
-        show("extracting")
-        began = time.perf_counter()
-        found = extract(
-            trained.network,
-            words=_examples(task, grammar, setup.seed),
-            budget=Budget(seconds=preset.seconds),
-            seed=setup.seed,
-        )
-        assert isinstance(found, Extraction)
-        runs.append(
-            {
-                "task": task,
-                "model": cell,
-                "language": language,
-                "network": f"{cell} {preset.layers}×{size}",
-                "checkpoint": f"{name}.pt",
-                "accuracy": trained.accuracy,
-                "baseline": trained.baseline,
-                "tested": trained.tested,
-                "training_seconds": trained.seconds,
-                "extraction_seconds": time.perf_counter() - began,
-                **_judged(found, grammar),
-                **_fault(found, grammar, trained.network),
-            }
-        )
-        drawings += _drawings(name, runs[-1], found)
-    return Results(summary=_summary(runs), runs=runs, tables=_tables(runs), drawings=drawings)
+        run = {"accuracy": trained.accuracy, "baseline": trained.baseline}
+        run |= {"tested": trained.tested, "training_seconds": trained.seconds}
+        write_atomically(figures, json.dumps(run))
+    with trial.writing(f"{trial.name}.pt") as path:
+        shutil.copyfile(checkpoint, path)
+    return load_model(checkpoint), json.loads(figures.read_text("utf-8"))
 
 
 def nesting_depth(automaton: Automaton) -> int | None:
@@ -145,20 +164,6 @@ def _examples(task: str, grammar: Grammar, seed: int) -> list[Word] | None:
         return None
     lengths = range(_LONGEST_TRAINED[task] + 1)
     return balanced(grammar, _EXAMPLES, lengths, np.random.default_rng([seed, 1]))
-
-
-def _show_step(show: Callable[[str], None], check: Check) -> None:
-    show(f"step {check.step:,}")
-
-
-def _cases(setup: Setup, preset: _Preset) -> Iterator[tuple[str, str, str, int]]:
-    for task in setup.tasks:
-        languages, sizes = [task], preset.random_sizes if task == "random" else (preset.size,)
-        if task == "random":
-            drawn = product(preset.shapes, range(setup.seed, setup.seed + preset.dfas))
-            languages = [f"random:{states}:{symbols}:{seed}" for (states, symbols), seed in drawn]
-        for language, cell, size in product(languages, setup.models, sizes):
-            yield task, language, cell, size
 
 
 def _parentheses(alphabet: Alphabet, depth: int) -> DFA:
@@ -249,3 +254,6 @@ def _tables(runs: list[Run]) -> list[Table]:
         ),
     ]
     return [table for table in tables if table.rows]
+
+
+STUDY = Study(tasks=tuple(_LONGEST_TRAINED), models=("gru", "lstm"), plan=_plan, reads_data=False)

@@ -1,0 +1,1 @@
+"""Parts of speech from a bidirectional LSTM."""
