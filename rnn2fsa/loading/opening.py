@@ -20,7 +20,7 @@ from rnn2fsa.loading.inference.labels import as_classes, best_reading
 from rnn2fsa.loading.inference.predicting import as_language_model, unframed, with_threshold
 from rnn2fsa.loading.inference.reading import Reading, read_contents
 from rnn2fsa.loading.live.functions import read_function
-from rnn2fsa.loading.live.modules import runnable_module
+from rnn2fsa.loading.live.modules import LiveModule
 from rnn2fsa.loading.live.user_code import run_user_code
 from rnn2fsa.loading.options import FIXED_TEXTS, NEXT, Change, ModelOptions
 from rnn2fsa.loading.own import read_checkpoint, read_model
@@ -139,7 +139,7 @@ def _reader(source: Source | None, options: ModelOptions) -> WordsReader:
             model, _left_to_read(options, isinstance(model, LanguageModel))
         )
     if isinstance(source, nn.Module):
-        return runnable_module(source, beside).read
+        return LiveModule(source, beside).read
     if callable(source):
         function = source
         return lambda options, words: read_function(function, options, words)
@@ -150,9 +150,11 @@ def _reader(source: Source | None, options: ModelOptions) -> WordsReader:
             f"it is a {type(source).__name__}. Give a path, a state dict, a module or a function."
         )
     if isinstance(source, Path) and source.suffix.lower() == ".onnx":
-        from rnn2fsa.loading.live.onnx_graphs import runnable_graph
-
-        return runnable_graph(source).read
+        try:
+            from rnn2fsa.loading.live.onnx.graphs import OnnxGraph
+        except ImportError:
+            raise InputError("it is ONNX, an extra. Run: pip install 'rnn2fsa[onnx]'") from None
+        return OnnxGraph(source).read
     tree, file_format = read_file(source) if isinstance(source, Path) else (source, "torch")
     if is_checkpoint(tree):
         return lambda options, _: read_checkpoint(tree, _left_to_read(options, predicts(tree)))

@@ -4,15 +4,19 @@ from dataclasses import replace
 from typing import Any
 
 from rnn2fsa.automata.alphabet import Alphabet
+from rnn2fsa.automata.machines import Output
 from rnn2fsa.errors import InputError
 from rnn2fsa.loading.files.containers import find_contents
 from rnn2fsa.loading.files.vocabulary import given_symbols
 from rnn2fsa.loading.inference.decisions import Decision, decide
 from rnn2fsa.loading.inference.reading import Reading, read_contents
+from rnn2fsa.loading.live.forwards import ForwardModel
 from rnn2fsa.loading.options import Assumption, ModelOptions, flag
 from rnn2fsa.networks.checkpoint import network_from_checkpoint
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.networks.recurrent.padded import StockNetwork
+from rnn2fsa.networks.recurrent.weights import DecisionLayer
 from rnn2fsa.networks.text.pairs import FixedText, PairModel, unknown_words
 
 _OF_ANSWERS = {"threshold", "accept", "classes"}
@@ -52,14 +56,14 @@ def read_model(model: Model, options: ModelOptions) -> Reading:
     given.pop("code", None)
     if "alphabet" in given and _symbols(options) == list(model.alphabet):
         del given["alphabet"]
-    if not isinstance(model, RecurrentNetwork):
+    if not isinstance(model, StockNetwork):
         given.pop("device", None)
     elif all(x.gates > 1 or x.cell == options.nonlinearity for x in model.weights.layers):
         given.pop("nonlinearity", None)
     if not given:
         return Reading(model, [], Decision(model.classes), {"holds": type(model).__name__})
     fixed = [name for name in given if name not in {"alphabet", "device", *_OF_ANSWERS}]
-    if fixed or not isinstance(model, RecurrentNetwork):
+    if fixed or not isinstance(model, StockNetwork):
         raise InputError(f"it records how it is run. Leave out {flag((fixed or [*given])[0])}.")
 
     alphabet = _symbols(options) if "alphabet" in given else model.alphabet
@@ -69,15 +73,38 @@ def read_model(model: Model, options: ModelOptions) -> Reading:
             f"Leave it out, or give a name for each of {model.alphabet.listing()}."
         )
     weights, decision = model.weights, Decision(model.classes)
+    options = _with_earlier_decision(options, weights.decision, model.classes)
     if given.keys() & _OF_ANSWERS:
-        names = {} if model.classes == ACCEPTOR else {"classes": list(model.classes)}
-        decision, _ = decide(len(model.classes), False, options, names)
-        weights = replace(weights, head=(*weights.head, *filter(None, [decision.fold])))
-    network = RecurrentNetwork(weights, alphabet, decision.classes, device=options.device)
-    network.is_mealy = model.is_mealy
+        last = weights.deciding_by(None).head[-1]
+        probabilities = last.activation == "sigmoid" or bool(
+            weights.decision and weights.decision.on_probabilities
+        )
+        decision, _ = decide(len(last.weight), probabilities, options, {})
+        weights = weights.deciding_by(decision.fold)
+    reference = model.reference
+    if isinstance(reference, ForwardModel):
+        reference = reference.answering(Alphabet(alphabet), options)
+    network = replace(
+        model,
+        weights=weights,
+        alphabet=Alphabet(alphabet),
+        classes=decision.classes,
+        device=options.device,
+        reference=reference,
+    )
     if "alphabet" not in given and hasattr(model, "text"):  # a sentence model's word classes
         vars(network)["text"] = model.text
     return Reading(network, [], decision, {"holds": type(model).__name__})
+
+
+def _with_earlier_decision(
+    options: ModelOptions, earlier: DecisionLayer | None, classes: tuple[Output, ...]
+) -> ModelOptions:
+    """What was said when the model was first opened holds, unless it is said anew."""
+    kept: dict[str, Any] = {} if classes == ACCEPTOR else {"classes": classes}
+    if earlier:
+        kept |= {"accept": earlier.accept, "threshold": earlier.threshold}
+    return ModelOptions(**kept | options.given())
 
 
 def _read_pair_model(model: PairModel, options: ModelOptions) -> Reading:

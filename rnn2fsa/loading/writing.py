@@ -65,8 +65,6 @@ def _layout(opened: OpenedModel) -> tuple[Contents, Wiring, Weights]:
         raise InputError(
             "Only a one-way recurrent network that was read from its weights can be saved again."
         )
-    if contents.container == "ONNX":
-        raise InputError("An ONNX graph cannot be saved again. Give the model's state dict.")
     if wiring.head_is_beside:
         raise InputError(
             "A head that reads the state before the last cannot be saved again. Let it read the "

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from rnn2fsa.arrays import Floats, Ints
+from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.predicting import END, UNUSED, Predictor, States
 from rnn2fsa.errors import InputError
@@ -30,7 +31,9 @@ class LanguageModel(Model, Predictor):
         end_output: int | None,
         *,
         are_probabilities: bool = False,
+        reference: "LanguageModel | None" = None,
     ) -> None:
+        self.reference: LanguageModel | None = reference
         self.network, self.has_end = network, end_output is not None
         self.alphabet = network.alphabet
         self.classes = (*self.alphabet, *[END_CLASS] * self.has_end)
@@ -44,6 +47,9 @@ class LanguageModel(Model, Predictor):
 
     def scores(self, words: WordBatch) -> Floats:
         return self.after(words)[:, : len(self.classes)].astype(np.float32)
+
+    def can_answer(self, word: Word) -> bool:
+        return self.network.can_answer(word)
 
     def acceptor(self, threshold: float) -> Model:
         """Accept the words in which each symbol, and the end, has at least this probability."""
@@ -116,6 +122,8 @@ class _Thresholded(Model):
 
     def __init__(self, model: LanguageModel, threshold: float) -> None:
         self.alphabet, self._model, self._threshold = model.alphabet, model, threshold
+        if model.reference is not None and model.reference.can_answer(()):
+            self.reference = model.reference.acceptor(threshold)
 
     def scores(self, words: WordBatch) -> Floats:
         return self._scores(self._model.logarithms(words)[1])

@@ -1,11 +1,11 @@
 """What extraction and verification see of a network."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from rnn2fsa.arrays import Floats, Ints
+from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
@@ -13,6 +13,7 @@ from rnn2fsa.automata.machines import Output
 ACCEPTOR = (False, True)
 
 _FLOATS_AT_ONCE = 1 << 22
+_NEAR_TIE = 1e-3
 
 
 class Model(ABC):
@@ -22,6 +23,7 @@ class Model(ABC):
     classes: tuple[Output, ...]  # (False, True) for an acceptor
     assumptions: tuple[str, ...] = ()  # made in reading it
     is_mealy = False  # whether it was trained to write one output for each symbol
+    reference: "Model | None" = None  # the user's own code, where this is a faster copy of it
 
     @property
     def kind(self) -> str:
@@ -43,12 +45,40 @@ class Model(ABC):
     def run(self, word: str | Iterable[str]) -> Output:
         return self.answer([self.alphabet.word(word)])[0]
 
+    def can_answer(self, word: Word) -> bool:
+        """False where the answer is only a placeholder: most modules cannot take the empty word."""
+        return True
+
     def replay(self, word: Word) -> Output:
         """Answer for one word alone, in the way that is closest to the user's own code."""
-        return self.run(word)
+        return self.replay_all([word])[0]
 
     def replay_all(self, words: Sequence[Word]) -> list[Output]:
-        return [self.replay(word) for word in words]
+        if self.reference is None:
+            return self.recomputed(words)
+        theirs = [word for word in words if self.reference.can_answer(word)]
+        answers = dict(zip(theirs, self.reference.replay_all(theirs), strict=True))
+        ours = [word for word in words if word not in answers]
+        answers |= zip(ours, self.recomputed(ours) if ours else [], strict=True)
+        return [answers[word] for word in words]
+
+    def recomputed(self, words: Sequence[Word]) -> list[Output]:
+        """The answers that the words get alone, by other means than `scores` if there are any."""
+        return [self.run(word) for word in words]
+
+    def settled(self, words: Sequence[Word], scores: Callable[[WordBatch], Floats]) -> list[Output]:
+        """Together, and then singly those that another batch could round the other way."""
+        batch = WordBatch.encode(self.alphabet, words)
+        together = scores(batch)
+        for index in np.flatnonzero(is_near_tie(together)) if len(words) > 1 else ():
+            together[index] = scores(batch.take(slice(index, index + 1)))[0]
+        return [self.classes[code] for code in together.argmax(axis=1).tolist()]
+
+
+def is_near_tie(scores: Floats) -> Bools:
+    """Whether rounding could change a word's answer."""
+    ranked = np.sort(scores, axis=1)
+    return np.asarray(ranked[:, -1] - ranked[:, -2] < _NEAR_TIE)
 
 
 class Stepper(Model):

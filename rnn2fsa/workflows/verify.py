@@ -92,7 +92,7 @@ def check_limits(budget: Budget, seed: int) -> None:
 def open_for_proofs(model: Source | OpenedModel, **reading: Any) -> OpenedModel:
     """A proof speaks of the weights. For a model that runs its own code, that is an assumption."""
     opened = model if isinstance(model, OpenedModel) else open_model(model, ModelOptions(**reading))
-    if "replay" in vars(opened.model) and _FORWARD not in opened.assumptions:
+    if opened.model.reference is not None and _FORWARD not in opened.assumptions:
         return replace(opened, assumptions=(*opened.assumptions, _FORWARD))
     return opened
 

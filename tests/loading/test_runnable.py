@@ -108,7 +108,7 @@ def test_a_transformer_is_a_black_box_with_dropout_off():
     assert module.training and not isinstance(model, Stepper)
     assert_same(model, module.eval())
     assert model.run("") is False
-    with pytest.raises(InputError, match="failed on 30 inputs"):
+    with pytest.raises(InputError, match="30 symbols.*--max-length 20"):
         model.run("a" * 30)
 
 
@@ -141,7 +141,7 @@ def export(net, path, **axes):
         (Plan(embedding=4, cell="relu", bias=False), True),
         (Plan(cell="tanh"), True),
         (Plan(embedding=4, cell="lstm", both_ways=True), False),
-        (Plan(embedding=4, learned_start=True), False),
+        (Plan(embedding=4, learned_start=True), True),
     ],
 )
 def test_onnx(tmp_path, plan, stepped):

@@ -96,7 +96,7 @@ def test_another_device_gives_the_same_answers_and_leaves_near_ones_to_the_kerne
     words = random_words(200, 20)
     assert (elsewhere.classify(words) == on_cpu.classify(words)).all()
     assert (elsewhere.scores(words) != on_cpu.scores(words)).any()
-    monkeypatch.setattr(recurrent, "_NEAR_THRESHOLD", np.inf)
+    monkeypatch.setattr("rnn2fsa.networks.protocol._NEAR_TIE", np.inf)
     assert (elsewhere.scores(words) == on_cpu.scores(words)).all()
 
 

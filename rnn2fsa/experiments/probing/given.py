@@ -12,7 +12,7 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.probing.encoders import Encoder
 from rnn2fsa.experiments.text.plain import UNKNOWN
 from rnn2fsa.experiments.text.sentences import Words
-from rnn2fsa.loading.live.forwards import summary
+from rnn2fsa.loading.live.guard import summary
 from rnn2fsa.loading.live.user_code import run_user_code
 from rnn2fsa.loading.options import ModelOptions
 

@@ -13,7 +13,7 @@ from rnn2fsa.loading.files.vocabulary import given_classes, saved_classes
 from rnn2fsa.loading.inference.feeding import Feeding
 from rnn2fsa.loading.options import NEXT, Assumption, ModelOptions
 from rnn2fsa.networks.protocol import ACCEPTOR
-from rnn2fsa.networks.recurrent.weights import Dense
+from rnn2fsa.networks.recurrent.weights import DecisionLayer
 
 _ACCEPTING = {"accept", "accepted", "true", "yes", "pos", "positive", "valid", "member", "1"}
 _FEWEST_PREDICTED = 5  # with fewer, as many classes as symbols is likely to be chance
@@ -24,7 +24,7 @@ _TIE_BREAK = 1e-30  # lets a probability that equals the threshold accept
 @dataclass(frozen=True)
 class Decision:
     classes: tuple[Output, ...]
-    fold: Dense | None = None  # turns the outputs into scores whose greatest is the answer
+    fold: DecisionLayer | None = None  # turns the outputs into scores whose greatest is the answer
     names: tuple[Output, ...] = ()  # the user's names for reject and accept
     on_threshold: bool = False  # rather than on the greatest output
     probabilities: bool = False  # whether the threshold takes the outputs as such
@@ -76,9 +76,8 @@ def decide(
     if on_threshold:
         fold = _threshold_fold(outputs, probabilities, accept, threshold)
     elif accept == 0:
-        fold = Dense(
-            np.eye(2, dtype=np.float32)[::-1].copy(), np.array([0, _TIE_BREAK], np.float32)
-        )
+        swap = np.eye(2, dtype=np.float32)[::-1].copy()
+        fold = DecisionLayer(swap, np.array([0, _TIE_BREAK], np.float32), accept=0)
     phrases, alternatives = [], []
     if options.accept is None:
         name = f" ({names[accept]})" if names and str(names[accept]) != str(accept) else ""
@@ -105,7 +104,9 @@ def _accepting(options: ModelOptions, names: list[Output] | None) -> int:
     return int(options.accept)
 
 
-def _threshold_fold(outputs: int, probabilities: bool, accept: int, threshold: float) -> Dense:
+def _threshold_fold(
+    outputs: int, probabilities: bool, accept: int, threshold: float
+) -> DecisionLayer:
     """Scores 0 for reject, and for accept the margin by which the threshold is passed."""
     weight, sign = np.zeros((2, outputs), np.float32), 1 if accept else -1
     bias = -threshold if probabilities else -math.log(threshold / (1 - threshold))
@@ -118,4 +119,7 @@ def _threshold_fold(outputs: int, probabilities: bool, accept: int, threshold: f
         weight[1] = (-sign, sign)
     if probabilities:
         bias = float(np.nextafter(np.float32(bias), np.float32(np.inf)))
-    return Dense(weight, np.array([0, bias or _TIE_BREAK], np.float32))
+    biases = np.array([0, bias or _TIE_BREAK], np.float32)
+    return DecisionLayer(
+        weight, biases, accept=accept, threshold=threshold, on_probabilities=probabilities
+    )

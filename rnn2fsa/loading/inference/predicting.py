@@ -19,7 +19,7 @@ from rnn2fsa.loading.inference.whole_words import BlackBox
 from rnn2fsa.loading.options import NEXT, Assumption, Change, ModelOptions, as_arguments
 from rnn2fsa.networks.language_models import LanguageModel, SteppedLanguageModel
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
-from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.networks.recurrent.padded import StockNetwork
 
 _FEWEST_FRAMED_WORDS = 20
 
@@ -28,7 +28,7 @@ def as_language_model(reading: Reading, options: ModelOptions) -> Reading:
     """Output `i` predicts input row `i`. One more output than rows is the end of the word."""
     model = reading.model
     feeding = model.feeding if isinstance(model, BlackBox) else reading.feeding
-    if feeding is None or not isinstance(model, BlackBox | RecurrentNetwork):
+    if feeding is None or not isinstance(model, BlackBox | StockNetwork):
         raise InputError(
             "it is a classifier, and does not predict the next symbol. Use --kind dfa."
         )
@@ -46,9 +46,9 @@ def as_language_model(reading: Reading, options: ModelOptions) -> Reading:
         raise InputError("a language model predicts from its last input. Give --pad-side left.")
 
     network: Model
-    if isinstance(model, RecurrentNetwork):  # the end is predicted, and never read
+    if isinstance(model, StockNetwork):  # the end is predicted, and never read
         weights = replace(model.weights, end_rows=())
-        network = RecurrentNetwork(weights, model.alphabet, range(outputs), device=model.device)
+        network = replace(model, weights=weights, classes=tuple(range(outputs)), reference=None)
     else:
         network = copy.copy(model)
         network.feeding = replace(feeding, end_rows=())
@@ -57,8 +57,15 @@ def as_language_model(reading: Reading, options: ModelOptions) -> Reading:
     if options.scores == "probabilities" and (probe < 0).any():
         raise InputError("its outputs can be negative, so are no probabilities. Drop --scores.")
     are_probabilities = add_up if options.scores is None else options.scores == "probabilities"
-    kind = SteppedLanguageModel if isinstance(network, RecurrentNetwork) else LanguageModel
-    predictor = kind(network, feeding.symbol_rows, end, are_probabilities=are_probabilities)
+    kind = SteppedLanguageModel if isinstance(network, StockNetwork) else LanguageModel
+    own = (
+        model.reference
+        and as_language_model(replace(reading, model=model.reference), options).model
+    )
+    assert isinstance(own, LanguageModel | None)
+    predictor = kind(
+        network, feeding.symbol_rows, end, are_probabilities=are_probabilities, reference=own
+    )
 
     phrases = []
     if options.scores is None and not are_probabilities:

@@ -12,12 +12,13 @@ from rnn2fsa.files import check_readable
 from rnn2fsa.languages.word_files import WordList
 from rnn2fsa.loading.files.containers import Contents, listing
 from rnn2fsa.loading.files.vocabulary import saved_classes
+from rnn2fsa.loading.inference.building import build_network
 from rnn2fsa.loading.inference.decisions import Decision, decide
 from rnn2fsa.loading.inference.feeding import Feeding, Inputs, choose_feeding
 from rnn2fsa.loading.inference.handwritten import with_output_beside
 from rnn2fsa.loading.inference.heads import Activations, head_activations
 from rnn2fsa.loading.inference.unseen import unseen_steps
-from rnn2fsa.loading.inference.whole_words import OF_LAST_STATE, HeadLayer, WholeWordNetwork
+from rnn2fsa.loading.inference.whole_words import HeadLayer
 from rnn2fsa.loading.inference.wiring import Wiring, find_wiring
 from rnn2fsa.loading.options import (
     CELL_ACTIVATIONS,
@@ -29,9 +30,7 @@ from rnn2fsa.loading.options import (
     other_values,
 )
 from rnn2fsa.networks.protocol import Model
-from rnn2fsa.networks.recurrent.network import RecurrentNetwork
-from rnn2fsa.networks.recurrent.torch_cells import ACTIVATIONS
-from rnn2fsa.networks.recurrent.weights import Activation, Cell, Dense, Layer, Weights
+from rnn2fsa.networks.recurrent.weights import Cell, Dense, Layer
 
 # Past this, a recurrent layer with no embedding is as likely to read features as symbols.
 MOST_UNNAMED_COLUMNS = 20
@@ -71,7 +70,7 @@ def read_contents(contents: Contents, options: ModelOptions, words: WordList | N
     decision, of_decision = _decide(contents, options, head, activations, feeding)
     assumptions += of_decision
 
-    model = _model(feeding, decision, embedding, levels, pooling, head, options.device)
+    model = build_network(feeding, decision, embedding, levels, pooling, head, options.device)
     found = _describe(contents, wiring, inputs, levels, pooling, head)
     if predicts and not decision.predicts:
         found["note"] = (
@@ -90,39 +89,6 @@ def read_contents(contents: Contents, options: ModelOptions, words: WordList | N
                 "vectors as symbols and give those as the table."
             )
     return Reading(model, assumptions, decision, found, contents, wiring, doubt, feeding)
-
-
-def _model(
-    feeding: Feeding,
-    decision: Decision,
-    embedding: Floats | None,
-    levels: list[tuple[Layer, ...]],
-    pooling: str,
-    head: list[HeadLayer],
-    device: str,
-) -> Model:
-    one_way = all(len(level) == 1 for level in levels) and pooling in OF_LAST_STATE
-    is_resized = feeding.pad_to or feeding.cut_to
-    if not one_way or is_resized or any(after not in ACTIVATIONS for _, after in head):
-        return WholeWordNetwork(
-            feeding,
-            decision,
-            embedding=embedding,
-            levels=levels,
-            pooling=pooling,
-            head=head,
-        )
-    layers = [replace(dense, activation=cast(Activation, after)) for dense, after in head]
-    weights = Weights(
-        embedding=embedding,
-        symbol_rows=feeding.symbol_rows,
-        layers=tuple(level[0] for level in levels),
-        head=(*layers, *filter(None, [decision.fold])),
-        start_rows=feeding.start_rows,
-        end_rows=feeding.end_rows,
-        head_reads_state=pooling == "cell",
-    )
-    return RecurrentNetwork(weights, feeding.alphabet, decision.classes, device=device)
 
 
 def _embedding(wiring: Wiring, options: ModelOptions) -> Floats | None:

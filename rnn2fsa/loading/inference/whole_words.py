@@ -1,7 +1,8 @@
-"""Recurrent networks that answer only for whole words: bidirectional, pooled or padded ones."""
+"""Recurrent networks that answer only for whole words: bidirectional or pooled ones."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 import torch
@@ -47,29 +48,32 @@ class BlackBox(Model):
         scores = np.empty((len(words), len(self.classes)), np.float32)
         sizes = np.maximum(words.lengths + 2, self.feeding.pad_to)
         for part in _parts(sizes, _FLOATS_AT_ONCE // self.floats_per_symbol):
-            outputs = self.outputs(self.feeding.fed(words.take(part)))
-            if fold := self.decision.fold:
-                largest = np.finfo(np.float32).max / 4  # log-probabilities may be infinite
-                outputs = outputs.clip(-largest, largest) @ fold.weight.T + fold.bias
-            scores[part] = outputs
+            scores[part] = self.decided(self.outputs(self.feeding.fed(words.take(part))))
         return scores
 
+    def decided(self, outputs: Floats) -> Floats:
+        if (fold := self.decision.fold) is None:
+            return outputs
+        largest = np.finfo(np.float32).max / 4  # log-probabilities may be infinite
+        return np.asarray(outputs.clip(-largest, largest) @ fold.weight.T + fold.bias)
 
+
+@dataclass(eq=False, repr=False)
 class WholeWordNetwork(BlackBox):
-    def __init__(
-        self,
-        feeding: Feeding,
-        decision: Decision,
-        *,
-        embedding: Floats | None,
-        levels: Sequence[Sequence[Layer]],
-        pooling: str,
-        head: Sequence[HeadLayer],
-    ) -> None:
-        super().__init__(feeding, decision)
-        self._levels, self._pooling, self._head = levels, pooling, head
-        if embedding is None and feeding.pad_to:
-            embedding = np.eye(feeding.rows + 1, feeding.rows, dtype=np.float32)
+    feeding: Feeding
+    decision: Decision
+    _: KW_ONLY
+    embedding: Floats | None
+    levels: Sequence[Sequence[Layer]]
+    pooling: str
+    head: Sequence[HeadLayer]
+    reference: Model | None = None
+
+    def __post_init__(self) -> None:
+        super().__init__(self.feeding, self.decision)
+        embedding, levels, pooling = self.embedding, self.levels, self.pooling
+        if embedding is None and self.feeding.pad_to:
+            embedding = np.eye(self.feeding.rows + 1, self.feeding.rows, dtype=np.float32)
         self._embedding = embedding
         # Where only the ends matter and no layer reads both directions, each is one stack.
         self._stacks = []
@@ -85,28 +89,28 @@ class WholeWordNetwork(BlackBox):
         else:
             features = self._pool(self._top_outputs(rows), rows)
         values = torch.from_numpy(features)
-        for dense, activation in self._head:
+        for dense, activation in self.head:
             values = functional.linear(values, torch.tensor(dense.weight), torch.tensor(dense.bias))
             values = _HEAD_FUNCTIONS[activation](values)
         return values.numpy()
 
     def _end(self, rows: WordBatch, reverse: bool) -> Floats:
         stack = self._stacks[reverse]
-        if reverse and self._pooling == "last-step":
+        if reverse and self.pooling == "last-step":
             read = np.minimum(rows.lengths, 1)
             rows = rows.spans(rows.offsets[1:] - read, read)
         elif reverse:
             rows = WordBatch(rows.symbols[_mirrored(rows)], rows.offsets)
         states = stack.advance(stack.initial_states(len(rows)), rows)
-        return states if self._pooling == "cell" else states[:, stack.weights.head_columns]
+        return states if self.pooling == "cell" else states[:, stack.weights.head_columns]
 
     def _top_outputs(self, rows: WordBatch) -> Floats:
         """(symbols, outputs): the top layer's output at every symbol."""
         orders = [np.arange(len(rows.symbols)), _mirrored(rows)]
         table, symbols = self._embedding, rows.symbols
         if not len(symbols):
-            return np.zeros((0, sum(layer.size for layer in self._levels[-1])), np.float32)
-        for level in self._levels:
+            return np.zeros((0, sum(layer.size for layer in self.levels[-1])), np.float32)
+        for level in self.levels:
             outputs = []
             for layer, order in zip(level, orders, strict=False):
                 stack, read = _stack((layer,), table), WordBatch(symbols[order], rows.offsets)
@@ -119,18 +123,18 @@ class WholeWordNetwork(BlackBox):
 
     def _pool(self, outputs: Floats, rows: WordBatch) -> Floats:
         """The empty word has the start state for its last, and pools to zeros."""
-        top, filled = self._levels[-1], rows.lengths > 0
+        top, filled = self.levels[-1], rows.lengths > 0
         firsts, lasts = rows.offsets[:-1][filled], rows.offsets[1:][filled] - 1
         pooled = np.zeros((len(rows), outputs.shape[1]), np.float32)
-        if self._pooling in ("last", "last-step"):
+        if self.pooling in ("last", "last-step"):
             pooled[:] = np.concatenate([layer.start[: layer.size] for layer in top])
             pooled[filled] = outputs[lasts]
-            if self._pooling == "last":
+            if self.pooling == "last":
                 pooled[filled, top[0].size :] = outputs[firsts, top[0].size :]
         elif len(firsts):
-            reduction = np.maximum if self._pooling == "max" else np.add
+            reduction = np.maximum if self.pooling == "max" else np.add
             pooled[filled] = reduction.reduceat(outputs, firsts)
-        if self._pooling == "mean":
+        if self.pooling == "mean":
             pooled /= np.maximum(rows.lengths, 1)[:, None]
         return pooled
 

@@ -1,92 +1,164 @@
-"""Checking a reading of the weights against the model's own forward pass."""
+"""Checking a fast copy of a model against the model's own forward pass."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from rnn2fsa.arrays import Floats
+from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.errors import InputError
-from rnn2fsa.loading.inference.reading import Reading
-from rnn2fsa.loading.inference.whole_words import WholeWordNetwork
-from rnn2fsa.loading.live.forwards import (
-    ForwardModel,
-)
-from rnn2fsa.networks.recurrent.network import RecurrentNetwork
-from rnn2fsa.networks.recurrent.torch_cells import TorchCells
+from rnn2fsa.errors import ModelFailure
+from rnn2fsa.loading.inference.decisions import Decision
+from rnn2fsa.loading.live.forwards import ForwardModel
+from rnn2fsa.networks.protocol import Model
+
+Logits = Callable[[WordBatch], Floats]
+
+OTHER_OUTPUTS = "its outputs differ from ours on short words"
 
 _SHORT_LENGTHS = (1, 2, 3, 5, 8, 13)
-_LONG_LENGTHS = (50, 600)
+_LONG_LENGTHS = (50, 600, 2100)
 _WORDS_OF_A_LENGTH = 8
 _MOST_SYMBOLS_CHECKED = 60_000
-_ENDINGS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
+_CLEAR_MARGIN = 0.01
+_SATURATED = 12.0  # past this logit, single precision keeps two digits of a probability's distance
+_ENDINGS: dict[str, Callable[[Tensor], Tensor]] = {
     "": lambda values: values,
     "sigmoid": torch.sigmoid,
     "softmax": lambda values: values.softmax(dim=1),
     "log-softmax": lambda values: values.log_softmax(dim=1),
+    "tanh": torch.tanh,
+    "sigmoid and softmax": lambda values: values.sigmoid().softmax(dim=1),
+    "sigmoid and log-softmax": lambda values: values.sigmoid().log_softmax(dim=1),
 }
 
 
-class OwnOutputs:
-    """The model's own outputs on short words, which hold every symbol, and on long ones."""
+class _Trial:
+    """Some words, and what the model itself makes of them."""
+
+    def __init__(self, own: ForwardModel, words: WordBatch) -> None:
+        self.words = words
+        rows = own.feeding.fed(words)
+        self.outputs = self.logits = own.outputs(rows)
+        self.scores = own.decided(self.outputs)
+        if run := own.forward.call.run_to_logits:
+            forward = replace(own.forward, call=replace(own.forward.call, run=run))
+            self.logits = replace(own, forward=forward, decision=Decision(())).outputs(rows)
+
+    def close(self, logits: Floats, ending: str, tolerance: float) -> Bools:
+        """Whether each word's outputs are ours, judged before the ending saturates them."""
+        ours = _ENDINGS[ending](torch.tensor(logits)).numpy()
+        close = np.isclose(ours, self.outputs, tolerance, tolerance / 5, equal_nan=True)
+        if not np.array_equal(self.logits, self.outputs, equal_nan=True):
+            # A sum errs by a share of its terms, however near to zero it comes.
+            rounding = tolerance * max(np.nan_to_num(np.abs(logits)).max(), 1) / 5
+            close &= np.isclose(logits, self.logits, tolerance, rounding, equal_nan=True)
+        elif ending not in ("", "log-softmax"):
+            close &= np.abs(logits) < _SATURATED
+        return np.asarray(close.all(axis=1))
+
+    def changed_answers(self, scores: Floats) -> Bools:
+        """Where the answers differ, and not because both are near a tie."""
+        is_clear = np.maximum(_margins(scores), _margins(self.scores)) > _CLEAR_MARGIN
+        return np.asarray(is_clear & (scores.argmax(axis=1) != self.scores.argmax(axis=1)))
+
+
+class CopyCheck:
+    """The strict test that any copy must pass, whether read from weights or cut from `forward`."""
 
     def __init__(self, own: ForwardModel) -> None:
-        self._own = own
-        rng, symbols = np.random.default_rng(0), len(own.alphabet)
-        lengths = np.repeat(_SHORT_LENGTHS, _WORDS_OF_A_LENGTH)
-        every = np.resize(rng.permutation(symbols)[:_MOST_SYMBOLS_CHECKED], (symbols // 3 + 1, 3))
-        short = [*(rng.integers(symbols, size=n) for n in lengths), *every[:_MOST_SYMBOLS_CHECKED]]
-        short += [np.zeros(0, int)] * own.can_answer(())
-        self._short = WordBatch.of(sorted(short, key=len))
-        lengths = np.repeat(_LONG_LENGTHS, _WORDS_OF_A_LENGTH)
-        self._long = WordBatch.of(rng.integers(symbols, size=n) for n in lengths)
-        if own.feeding.pad_to:
-            marks = len(own.feeding.start_rows + own.feeding.end_rows)
-            self._short = self._short.take(self._short.lengths + marks <= own.feeding.pad_to)
+        self.own = own
+        self._rng = np.random.default_rng(0)
+        self._long: dict[int, _Trial] = {}
+
+    def mismatch(self, copy: Model, decision: Decision, logits: Logits) -> str:
+        """How the copy differs from the model, or "" if it passes.
+
+        `logits` gives the copy's outputs before its last sigmoid or softmax, and its decision.
+        """
+        try:
+            short = self._short
+        except ModelFailure:
+            return "it fails on long words"
+        ours = logits(short.words)
+        if ours.shape != short.outputs.shape:
+            return OTHER_OUTPUTS
+        scores = copy.scores(short.words)
+        endings = (name for name in _ENDINGS if short.close(ours, name, 1e-4).all())
+        ending = next(
+            (name for name in endings if self._decide_alike(scores, decision, name)), None
+        )
+        if ending is None or short.changed_answers(scores).any():
+            return OTHER_OUTPUTS
+        if kept := self._cut_length():
+            return f"it keeps only {kept:,} symbols of a long word"
+        try:
+            for trial in self._long_trials():
+                # Near a tipping point rounding grows, so one word may stray if its answer holds.
+                strays = np.count_nonzero(~trial.close(logits(trial.words), ending, 5e-3))
+                if strays > 1 or trial.changed_answers(copy.scores(trial.words)).any():
+                    return f"it differs from ours on words of {trial.words.lengths[0]:,} symbols"
+        except ModelFailure:
+            return "it fails on long words"
+        return ""
+
+    def _decide_alike(self, scores: Floats, decision: Decision, ending: str) -> bool:
+        """Equal margins, or an ending that cannot move a word across the threshold."""
+        own, theirs = self.own.decision, self._short.scores
+        if np.allclose(scores - scores[:, :1], theirs - theirs[:, :1], 1e-3, 1e-3, equal_nan=True):
+            return True
+        if not own.on_threshold:
+            return ending.endswith("softmax")
+        is_probability = ending == ("softmax" if self.own.width > 1 else "sigmoid")
+        return is_probability and own.probabilities and not decision.probabilities
+
+    def _cut_length(self) -> int | None:
+        feeding, call = self.own.feeding, self.own.forward.call
+        kept = call.cut_length(call.probe(1, self.own.forward.probe_length))
+        if kept is None:
+            return None
+        longest = feeding.fed(WordBatch.of([np.zeros(min(kept, 1 << 20) + 1, int)])).lengths[0]
+        return kept if longest > min(kept, 1 << 20) else None
 
     @cached_property
-    def _of_short(self) -> Floats:
-        return self._own.outputs(self._own.feeding.fed(self._short))
+    def _short(self) -> _Trial:
+        """Random words, runs of one symbol, and words that hold every symbol between them."""
+        own, rng, symbols = self.own, self._rng, len(self.own.alphabet)
+        lengths = np.repeat(_SHORT_LENGTHS, _WORDS_OF_A_LENGTH)
+        words = [rng.integers(symbols, size=length) for length in lengths]
+        words += [np.full(_SHORT_LENGTHS[-1], symbol) for symbol in range(min(symbols, 8))]
+        every = rng.permutation(symbols)[:_MOST_SYMBOLS_CHECKED]
+        words += [*np.resize(every, (len(every) // 3 + 1, 3))]
+        words += [np.zeros(0, int)] * own.can_answer(())
+        batch = WordBatch.of(sorted(words, key=len))
+        if own.feeding.pad_to:
+            batch = batch.take(own.feeding.fed(batch).lengths <= own.feeding.pad_to)
+        return _Trial(own, batch)
 
-    def fit(self, reading: Reading) -> bool:
-        ours = torch.tensor(_outputs(reading, self._short))
-        if ours.shape != self._of_short.shape:
-            return False
-        for name, ending in _ENDINGS.items():
-            if np.allclose(ending(ours), self._of_short, rtol=1e-4, atol=2e-5):
-                return self._same_threshold(reading, name) and self._fit_long(reading, ending)
-        return False
+    def _long_trials(self) -> Iterator[_Trial]:
+        own = replace(self.own, forward=replace(self.own.forward, recurrent=True))
+        room = own.feeding.pad_to - len(own.feeding.start_rows + own.feeding.end_rows)
+        fitting = (room // 2, room - 1, room) if room > _SHORT_LENGTHS[-1] else ()
+        for length in (*fitting, *(length for length in _LONG_LENGTHS if length > room)):
+            if length not in self._long:
+                self._long[length] = _Trial(own, WordBatch.of(self._long_words(length)))
+            yield self._long[length]
 
-    def _same_threshold(self, reading: Reading, ending: str) -> bool:
-        """Whether both decide alike, where the threshold is on a probability."""
-        own, ours = self._own.decision, reading.decision
-        if not own.on_threshold:
-            return True
-        if own.probabilities == ours.probabilities:
-            return ending in ("", "log-softmax")
-        return own.probabilities and ending == (
-            "softmax" if self._of_short[0, 1:].size else "sigmoid"
-        )
-
-    def _fit_long(self, reading: Reading, ending: Callable[[torch.Tensor], torch.Tensor]) -> bool:
-        """Rounding grows along a word, but a model that cuts long words is further off."""
-        try:
-            theirs = self._own.outputs(self._own.feeding.fed(self._long))
-        except InputError:
-            return bool(self._own.feeding.pad_to)
-        ours = ending(torch.tensor(_outputs(reading, self._long))).numpy()
-        close = np.isclose(ours, theirs, rtol=1e-3, atol=1e-3, equal_nan=True).all(axis=1)
-        return bool(close.reshape(len(_LONG_LENGTHS), -1).mean(axis=1).min() >= 0.75)
+    def _long_words(self, length: int) -> Iterator[Ints]:
+        """Random and pumped words, some of which begin or end with a word of each answer."""
+        short, symbols = self._short, len(self.own.alphabet)
+        for period in (length, length, length, length, 1, 1, 2, 3):
+            yield np.resize(self._rng.integers(symbols, size=period), length)
+        _, lasts = np.unique(short.scores.argmax(axis=1)[::-1], return_index=True)
+        for index in lasts[:2].tolist():
+            example = short.words[len(short.words) - 1 - index][:length]
+            filler = self._rng.integers(symbols, size=length - len(example))
+            yield from (np.concatenate([example, filler]), np.concatenate([filler, example]))
 
 
-def _outputs(reading: Reading, words: WordBatch) -> Floats:
-    """A reading's outputs before the decision."""
-    model = reading.model
-    if isinstance(model, WholeWordNetwork):
-        return model.outputs(model.feeding.fed(words))
-    assert isinstance(model, RecurrentNetwork)
-    head = tuple(dense for dense in model.weights.head if dense is not reading.decision.fold)
-    return TorchCells(replace(model.weights, head=head)).scores(words)
+def _margins(scores: Floats) -> Floats:
+    ranked = np.sort(scores, axis=1)
+    return np.asarray(ranked[:, -1] - ranked[:, -2])

@@ -1,6 +1,6 @@
 """A Python function from a word to an answer, a score, or a score for each class."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,37 +11,66 @@ from rnn2fsa.arrays import Floats
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
-from rnn2fsa.errors import InputError
+from rnn2fsa.errors import InputError, ModelFailure
 from rnn2fsa.languages.word_files import WordList
 from rnn2fsa.loading.files.vocabulary import given_classes, given_symbols, in_order
 from rnn2fsa.loading.inference.decisions import Decision, decide
 from rnn2fsa.loading.inference.feeding import Feeding
 from rnn2fsa.loading.inference.reading import Reading
 from rnn2fsa.loading.inference.whole_words import BlackBox
-from rnn2fsa.loading.live.forwards import check_probabilities, look_like_probabilities, summary
+from rnn2fsa.loading.live.forwards import check_probabilities, look_like_probabilities
+from rnn2fsa.loading.live.guard import HoldsUserCode, running_user_code
 from rnn2fsa.loading.options import Assumption, ModelOptions, flag
 from rnn2fsa.networks.protocol import ACCEPTOR
 
 _OPTIONS = {"alphabet", "classes", "threshold", "accept", "scores", "code", "device"}
-_PROBE_LENGTHS = np.repeat(np.arange(1, 17), 8)
+_PROBE_LENGTHS = range(1, 17)
+_PROBES_OF_A_LENGTH = 8
+_SURELY_SHORT = 4  # a function that fails on a word this short is broken, not limited in length
+_MOST_SHOWN = 60
 
 
-class _Asker:
+class _Asker(HoldsUserCode):
     def __init__(self, function: Callable[..., Any], alphabet: Alphabet) -> None:
         self._function, self._alphabet = function, alphabet
 
-    def __call__(self, word: Word) -> Any:
+    def __call__(self, words: Sequence[Word]) -> list[Any]:
+        results: list[Any] = []
         try:
-            result = self._function("".join(word) if self._alphabet.is_characters else word)
-        except Exception as error:  # the user's code may raise anything
-            raise InputError(
-                f"The function failed on the word {self._alphabet.format(word)}: {summary(error)}. "
-                "It gets a string where every symbol is one character, else a tuple."
-            ) from error
+            with running_user_code():
+                for word in words:
+                    results.append(self._result(word))
+        except ModelFailure as error:
+            word = words[len(results)]
+            remedy = "It gets a string where every symbol is one character, else a tuple."
+            if len(word) > _SURELY_SHORT:
+                remedy = "If it takes only shorter words, give --max-length."
+            text = self._alphabet.format(word[:_MOST_SHOWN]) + "..." * (len(word) > _MOST_SHOWN)
+            raise ModelFailure(
+                f"The function failed on the word {text}, of {len(word):,} symbols: "
+                f"{error}. {remedy}"
+            ) from error.__cause__
+        return results
+
+    def _result(self, word: Word) -> Any:
+        result = self._function("".join(word) if self._alphabet.is_characters else word)
         result = result.tolist() if isinstance(result, Tensor | np.ndarray | np.generic) else result
         while isinstance(result, list | tuple) and len(result) == 1:
             result = result[0]
         return result
+
+    def probed(self) -> list[Any]:
+        """Its results for random words, up to the length at which it begins to fail."""
+        rng, results = np.random.default_rng(0), []
+        for length in _PROBE_LENGTHS:
+            rows = rng.integers(len(self._alphabet), size=(_PROBES_OF_A_LENGTH, length))
+            try:
+                results += self(WordBatch.of_rows(rows).decode(self._alphabet))
+            except ModelFailure:
+                if length <= _SURELY_SHORT:
+                    raise
+                break
+        return results
 
 
 class FunctionModel(BlackBox):
@@ -56,14 +85,14 @@ class FunctionModel(BlackBox):
 
     def outputs(self, rows: WordBatch) -> Floats:
         outputs = np.zeros((len(rows), self._width), np.float32)
-        for index, word in enumerate(rows.decode(self.alphabet)):
-            result = self._ask(word)
+        words = rows.decode(self.alphabet)
+        for index, (word, result) in enumerate(zip(words, self._ask(words), strict=True)):
             if self._answers and str(_plain(result)) in self._codes:
                 outputs[index, self._codes[str(_plain(result))]] = 1
             elif not self._answers and _width(result) == self._width:
                 outputs[index] = result
             else:
-                raise InputError(
+                raise ModelFailure(
                     f"The function gave {repr(result)[:60]} for {self.alphabet.format(word)}, "
                     "unlike its earlier answers. List all its answers with --classes."
                 )
@@ -84,9 +113,8 @@ def read_function(
     if options.alphabet is not None:
         alphabet, assumptions = Alphabet(in_order(given_symbols(options.alphabet))), []
     ask = _Asker(function, alphabet)
-    rng = np.random.default_rng(0)
-    probes = [alphabet.decode(rng.integers(len(alphabet), size=n)) for n in _PROBE_LENGTHS]
-    results = [ask(word) for word in (*probes, *(words.words[: len(probes)] if words else ()))]
+    results = ask.probed()
+    results += ask(words.words[: len(results)] if words else ())
 
     answers: list[Output] = []
     if all(isinstance(result, int | str) for result in results):

@@ -14,6 +14,8 @@ from torch import Tensor, nn
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.loading.live.forwards import Call
+from rnn2fsa.loading.live.guard import running_user_code
+from rnn2fsa.loading.live.watching import IdleCuts, Squashings
 
 _RESHAPING = re.compile(
     r"(Unsafe)?View|Squeeze|Unsqueeze|Select|Slice|Reshape"
@@ -48,13 +50,21 @@ class _Convention:
 
     def run(self, block: Ints) -> Floats:
         with torch.no_grad():
+            return _array(self.result(block))
+
+    def run_to_logits(self, block: Ints) -> Floats:
+        with torch.no_grad(), Squashings() as squashings:
             result = self.result(block)
-        is_coarse = result.dtype in (torch.float16, torch.bfloat16)
-        return result.to("cpu", torch.float16 if is_coarse else torch.float32).numpy()
+        return _array(squashings.undone(result))
+
+    def cut_length(self, block: Ints) -> int | None:
+        with running_user_code(), torch.no_grad(), IdleCuts() as cuts:
+            self.result(block)
+        return min(cuts.lengths, default=None)
 
     def gives_probabilities(self, block: Ints) -> bool | None:
         """Autograd names the last operation."""
-        with torch.enable_grad():
+        with running_user_code(), torch.enable_grad():
             step = self.result(block).grad_fn
         while step is not None and _RESHAPING.match(step.name()):
             step = step.next_functions[0][0]
@@ -98,8 +108,17 @@ def module_calls(module: nn.Module, sizes: list[int]) -> Iterator[Call]:
         convention = _Convention(inner, rows, one_hot, layout, second)
         text = f"{'one-hot vectors' if one_hot else 'indices'}, {layout}"
         text += f", with {second}" * bool(second)
-        shows = convention.gives_probabilities
-        yield Call(text, convention.run, rows, one_hot, batched, True, shows, padding)
+        yield Call(
+            text,
+            convention.run,
+            rows,
+            one_hot,
+            batched,
+            gives_probabilities=convention.gives_probabilities,
+            padding_row=padding,
+            run_to_logits=convention.run_to_logits,
+            cut_length=convention.cut_length,
+        )
 
 
 def input_sizes(module: nn.Module) -> list[int]:
@@ -144,6 +163,11 @@ def _evaluating(module: nn.Module) -> Iterator[None]:
     finally:
         for part in training:
             part.training = True
+
+
+def _array(result: Tensor) -> Floats:
+    is_coarse = result.dtype in (torch.float16, torch.bfloat16)
+    return result.to("cpu", torch.float16 if is_coarse else torch.float32).numpy()
 
 
 def _scores(result: Any) -> Tensor:

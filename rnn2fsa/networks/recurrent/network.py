@@ -2,32 +2,42 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
 
-from rnn2fsa.arrays import Bools, Floats, Ints
+from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.errors import InputError
-from rnn2fsa.networks.protocol import ACCEPTOR, Stepper
+from rnn2fsa.networks.protocol import ACCEPTOR, Model, Stepper, is_near_tie
 from rnn2fsa.networks.recurrent import kernel
 from rnn2fsa.networks.recurrent.packing import Program
 from rnn2fsa.networks.recurrent.torch_cells import TorchCells
 from rnn2fsa.networks.recurrent.weights import Weights
 
 _PRODUCTS_WORTH_A_THREAD = 20_000_000
-_NEAR_THRESHOLD = 1e-3
+_PREPARED = ("_layers", "_head", "_torch", "_on_device", "initial_state")
 
 
+@dataclass(init=False, eq=False, repr=False)
 class RecurrentNetwork(Stepper):
     """Steps in the compiled kernel, on as many cores as torch uses.
 
     On another device, torch scores whole words, and the kernel settles those near the threshold.
     """
+
+    weights: Weights
+    alphabet: Alphabet
+    classes: tuple[Output, ...]
+    device: str
+    reference: Model | None
+    is_mealy: bool
 
     def __init__(
         self,
@@ -36,20 +46,32 @@ class RecurrentNetwork(Stepper):
         classes: Iterable[Output] = ACCEPTOR,
         *,
         device: str = "cpu",
+        reference: Model | None = None,
+        is_mealy: bool = False,
     ) -> None:
-        self.weights = weights
-        self.alphabet = Alphabet(alphabet)
-        self.classes = tuple(classes)
-        self.device = device
+        self.weights, self.alphabet, self.classes = weights, Alphabet(alphabet), tuple(classes)
+        self.device, self.reference, self.is_mealy = device, reference, is_mealy
         _check_shapes(weights, len(self.alphabet), len(self.classes))
+        self._prepare()
+
+    def _prepare(self) -> None:
+        weights = self.weights
         self._layers = Program.of_layers(weights)
         self._head = Program.of_head(weights.head, weights.head_columns)
         self._torch = TorchCells(weights)
-        self._on_device = TorchCells(weights, device)
+        self._on_device = TorchCells(weights, self.device)
         markers = len(self.alphabet) + np.arange(len(weights.end_rows + weights.start_rows))
         self._end, self._start = np.split(markers, [len(weights.end_rows)])
         self._width = weights.width
         self._products = weights.layers[0].hidden_weight.size * (2 * len(weights.layers) - 1)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The kernel's layout depends on the processor, so it is made again where it is used."""
+        return {name: value for name, value in vars(self).items() if name not in _PREPARED}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._prepare()
 
     @cached_property
     def initial_state(self) -> Floats:
@@ -76,24 +98,13 @@ class RecurrentNetwork(Stepper):
         if self.device == "cpu":
             return super().scores(words)
         scores = self._on_device.scores(words)
-        near = _is_near(scores)
+        near = is_near_tie(scores)
         scores[near] = super().scores(words.take(near))
         return scores
 
-    def replay(self, word: Word) -> Output:
-        """Answer in torch's own operations, which share nothing with the kernel."""
-        scores = self._torch.scores(WordBatch.encode(self.alphabet, [word]))
-        return self.classes[int(scores[0].argmax())]
-
-    def replay_all(self, words: Sequence[Word]) -> list[Output]:
-        """Together, and then singly those that another batch could round the other way."""
-        if "replay" in vars(self):  # a live module replays in its own `forward`
-            return super().replay_all(words)
-        scores = self._torch.scores(WordBatch.encode(self.alphabet, words))
-        return [
-            self.replay(word) if near else self.classes[code]
-            for word, code, near in zip(words, scores.argmax(axis=1), _is_near(scores), strict=True)
-        ]
+    def recomputed(self, words: Sequence[Word]) -> list[Output]:
+        """In torch's own operations, which share nothing with the kernel."""
+        return self.settled(words, self._torch.scores)
 
     def _run(self, states: Floats, words: WordBatch, every_step: bool = False) -> Floats:
         states = self._rows(states, len(words))
@@ -123,11 +134,6 @@ class RecurrentNetwork(Stepper):
         if words.symbols.view(np.uint32).max(initial=0) >= len(self.alphabet):
             raise InputError(f"A symbol is out of range. Use 0 to {len(self.alphabet) - 1}.")
         return words
-
-
-def _is_near(scores: Floats) -> Bools:
-    ranked = np.sort(scores, axis=1)
-    return np.asarray(ranked[:, -1] - ranked[:, -2] < _NEAR_THRESHOLD)
 
 
 def _share_out(run: Callable[[int, int], None], words: WordBatch, most_threads: int) -> None:

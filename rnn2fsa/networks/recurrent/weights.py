@@ -3,7 +3,7 @@
 Matrices and gate orders are torch's. All arrays are float32.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -51,6 +51,15 @@ class Dense:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class DecisionLayer(Dense):
+    """Not the user's, but ours: it turns their outputs into scores for reject and accept."""
+
+    accept: int  # the accepting class
+    threshold: float | None = None  # None where the greater output wins
+    on_probabilities: bool = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Weights:
     """A state is the layers' states side by side, lowest first.
 
@@ -74,6 +83,15 @@ class Weights:
     def start(self) -> Floats:
         """The state before `start_rows` are read."""
         return np.concatenate([layer.start for layer in self.layers])
+
+    @property
+    def decision(self) -> DecisionLayer | None:
+        return self.head[-1] if isinstance(self.head[-1], DecisionLayer) else None
+
+    def deciding_by(self, decision: DecisionLayer | None) -> "Weights":
+        """The user's own head, followed by this decision in place of any earlier one."""
+        own = self.head[:-1] if self.decision else self.head
+        return replace(self, head=(*own, decision) if decision else own)
 
     @property
     def head_columns(self) -> slice:
