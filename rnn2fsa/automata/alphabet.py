@@ -1,6 +1,7 @@
 """Alphabets, and words as people type and read them."""
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -41,14 +42,32 @@ class Alphabet(tuple[str, ...]):
         """Whether words are written without spaces."""
         return all(len(symbol) == 1 for symbol in self)
 
+    @cached_property
+    def has_bare_accents(self) -> bool:
+        """Whether a combining mark is a symbol, so that `e` and its accent are two."""
+        return any(unicodedata.category(symbol[0]).startswith("M") for symbol in self)
+
+    @cached_property
+    def _by_composed(self) -> dict[str, str]:
+        return {composed(symbol): symbol for symbol in self}
+
+    def own_spelling(self, symbol: str) -> str:
+        """The symbol with its accents composed or not, as the alphabet has it."""
+        if not isinstance(symbol, str) or symbol in self.positions:
+            return symbol
+        return self._by_composed.get(composed(symbol), symbol)
+
     def encode(self, word: Iterable[str]) -> list[int]:
-        positions = self.positions
+        positions, word = self.positions, tuple(word)
         try:
             return [positions[symbol] for symbol in word]
-        except KeyError as error:
+        except KeyError:
+            word = tuple(map(self.own_spelling, word))
+        for stray in (symbol for symbol in word if symbol not in positions):
             raise InputError(
-                f"The symbol {error.args[0]!r} is not in the alphabet. Use only {self.listing()}."
-            ) from None
+                f"The symbol {stray!r} is not in the alphabet. Use only {self.listing()}."
+            )
+        return [positions[symbol] for symbol in word]
 
     def decode(self, positions: Iterable[int]) -> Word:
         return tuple([self[position] for position in positions])
@@ -64,10 +83,25 @@ class Alphabet(tuple[str, ...]):
                 listed = json.loads(text)
                 if isinstance(listed, list) and all(isinstance(each, str) for each in listed):
                     word = tuple(listed)
-        self.encode(word)
-        return word
+        return self.decode(self.encode(word))
 
     def _split(self, text: str) -> Word:
+        word = self._split_as_typed(text)
+        if (text.isascii() and self.is_characters) or self.positions.keys() >= set(word):
+            return word
+        if any(len(symbol) > 1 for symbol in self._by_composed):
+            return tuple(map(self.own_spelling, word))
+        characters = (c for c in composed(text) if c in self.positions or not c.isspace())
+        return tuple(symbol for character in characters for symbol in self._spelled(character))
+
+    def _spelled(self, character: str) -> Iterable[str]:
+        """An accented letter as one symbol, or else as its letter and its marks."""
+        if (symbol := self.own_spelling(character)) in self.positions:
+            return [symbol]
+        parts = unicodedata.normalize("NFD", character)
+        return parts if self.positions.keys() >= set(parts) else [character]
+
+    def _split_as_typed(self, text: str) -> Word:
         if text.strip() == EMPTY_WORD and EMPTY_WORD not in self.positions:
             return ()
         if self.is_characters:
@@ -76,7 +110,7 @@ class Alphabet(tuple[str, ...]):
 
     def word(self, word: str | Iterable[str]) -> Word:
         """Take a word as typed text, or as its symbols."""
-        return self.parse(word) if isinstance(word, str) else tuple(word)
+        return self.parse(word) if isinstance(word, str) else tuple(map(self.own_spelling, word))
 
     def format(self, word: Iterable[str]) -> str:
         """Write a word for `parse`, or as a JSON list where plain text would hide something."""
@@ -93,6 +127,11 @@ class Alphabet(tuple[str, ...]):
         listed = ", ".join(map(repr, self[:_SYMBOLS_LISTED]))
         rest = len(self) - _SYMBOLS_LISTED
         return f"{listed} and {rest:,} more" if rest > 0 else listed
+
+
+def composed(text: str) -> str:
+    """The text with each accent joined to its letter, where Unicode has such a character."""
+    return unicodedata.normalize("NFC", text)
 
 
 def awkward_word(text: str) -> Word | None:

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
+from typing import overload
 
 import numpy as np
 
 from rnn2fsa.arrays import Bools, Ints
 from rnn2fsa.automata.alphabet import Alphabet, Word
+
+_WORDS_DECODED_AT_ONCE = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,8 @@ class WordBatch:
 
     @staticmethod
     def encode(alphabet: Alphabet, words: Iterable[Iterable[str]]) -> "WordBatch":
+        if isinstance(words, PackedWords) and words.alphabet == alphabet:
+            return WordBatch(words.symbols.astype(np.int32), words.offsets)
         return WordBatch.of(alphabet.encode(word) for word in words)
 
     @staticmethod
@@ -102,3 +107,43 @@ class WordBatch:
         going = len(self) - np.cumsum(np.bincount(self.lengths))[:-1]
         for step, count in enumerate(going.tolist()):
             yield order[:count], self.symbols[starts[:count] + step]
+
+
+class PackedWords(Sequence[Word]):
+    """Reads like a tuple of words, but keeps a byte or two for each symbol."""
+
+    def __init__(self, alphabet: Alphabet, symbols: Ints, lengths: Ints) -> None:
+        self.alphabet, self.symbols = alphabet, symbols
+        self.offsets = np.append(0, np.cumsum(lengths, dtype=np.int64))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @overload
+    def __getitem__(self, index: int) -> Word: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Word, ...]: ...
+    def __getitem__(self, index: int | slice) -> Word | tuple[Word, ...]:
+        if isinstance(index, slice):
+            return tuple(self[row] for row in range(len(self))[index])
+        row = range(len(self))[index]
+        return self.alphabet.decode(self.symbols[slice(*self.offsets[row : row + 2])].tolist())
+
+    def __iter__(self) -> Iterator[Word]:
+        names = np.array(self.alphabet, object)
+        for first in range(0, len(self), _WORDS_DECODED_AT_ONCE):
+            ends = self.offsets[first : first + _WORDS_DECODED_AT_ONCE + 1]
+            symbols = tuple(names[self.symbols[ends[0] : ends[-1]]].tolist())
+            yield from (symbols[a:b] for a, b in pairwise((ends - ends[0]).tolist()))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, tuple | PackedWords) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __add__(self, other: Iterable[Word]) -> tuple[Word, ...]:
+        return (*self, *other)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} words over {self.alphabet.listing()}>"

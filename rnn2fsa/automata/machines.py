@@ -110,7 +110,9 @@ class Automaton(Exportable, ABC):
         alphabet = Alphabet(alphabet)
         if alphabet == self.alphabet:
             return self
-        if stray := sorted(set(alphabet) ^ set(self.alphabet)):
+        spelled = list(map(self.alphabet.own_spelling, alphabet))
+        if sorted(spelled) != sorted(self.alphabet):
+            stray = sorted(set(spelled) ^ set(self.alphabet) or set(alphabet) - set(self.alphabet))
             raise InputError(
                 f"Only one of the two alphabets has {Alphabet(stray).listing()}. "
                 "Give both the same symbols."

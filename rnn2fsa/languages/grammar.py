@@ -168,7 +168,7 @@ def _from_automaton(name: str, automaton: AnyAutomaton, alphabet: Alphabet | Non
 def _from_regex(name: str, pattern: str | re.Pattern[str], alphabet: Alphabet | None) -> Grammar:
     if alphabet is None:
         return RegularGrammar(name, regex_to_dfa(pattern))
-    graph = RegexGraph(pattern)
+    graph = RegexGraph(pattern, alphabet)
     if not graph.reads_any("".join(alphabet)):
         raise graph.refusal(f"matches none of the symbols {alphabet.listing()}. Write it in those")
     return RegularGrammar(name, graph_to_dfa(graph, alphabet))

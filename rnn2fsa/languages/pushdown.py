@@ -32,7 +32,8 @@ class PushdownGrammar(ContextFreeGrammar):
     def over(self, alphabet: Alphabet) -> "PushdownGrammar":
         check_related(self, alphabet)
         old = self.pushdown
-        moves = [move for move in old.moves if move.symbol in alphabet.positions]
+        spelled = (move._replace(symbol=alphabet.own_spelling(move.symbol)) for move in old.moves)
+        moves = [move for move in spelled if move.symbol in alphabet.positions]
         return PushdownGrammar(self.name, Pushdown(alphabet, moves, old.outputs, old.initial))
 
     def contains(self, words: WordBatch) -> Bools:

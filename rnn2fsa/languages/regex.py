@@ -31,10 +31,11 @@ def regex_to_dfa(pattern: str | re.Pattern[str], alphabet: Iterable[str] | None 
 
     The alphabet defaults to the characters that the pattern names, sorted.
     """
-    graph = RegexGraph(pattern)
-    if alphabet is None and not (alphabet := sorted(graph.characters())):
+    alphabet = None if alphabet is None else Alphabet(alphabet)
+    graph = RegexGraph(pattern, alphabet)
+    if not (symbols := alphabet or sorted(graph.characters())):
         raise graph.refusal("names no symbol. Give --alphabet")
-    return graph_to_dfa(graph, Alphabet(alphabet))
+    return graph_to_dfa(graph, Alphabet(symbols))
 
 
 def graph_to_dfa(graph: RegexGraph, alphabet: Alphabet) -> DFA:
@@ -42,7 +43,8 @@ def graph_to_dfa(graph: RegexGraph, alphabet: Alphabet) -> DFA:
     columns: dict[tuple[bool, ...], int] = {}
     column_of = {}
     subsets = _Subsets(graph)
-    for character in dict.fromkeys("".join(alphabet)):
+    spellings = list(map(graph.spelling, alphabet))
+    for character in dict.fromkeys("".join(spellings)):
         subsets.spend(len(graph.tests) // 4)
         passes = tuple(bool(test.match(character)) for test in graph.tests)
         column_of[character] = columns.setdefault(passes, len(columns))
@@ -50,7 +52,7 @@ def graph_to_dfa(graph: RegexGraph, alphabet: Alphabet) -> DFA:
     small = DFA(map(str, range(len(columns))), rows, outputs).minimised()
     subsets.spend(small.size * len(alphabet) // 8)
     table = np.tile(np.arange(small.size), (len(alphabet), 1))
-    for states, symbol in zip(table, alphabet, strict=True):
+    for states, symbol in zip(table, spellings, strict=True):
         for character in symbol:
             states[:] = small.transitions[states, column_of[character]]
     return DFA(alphabet, table.T, small.outputs).minimised()

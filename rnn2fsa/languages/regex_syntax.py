@@ -2,11 +2,13 @@
 
 import re
 import string
+import unicodedata
 import warnings
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+from rnn2fsa.automata.alphabet import Alphabet, composed
 from rnn2fsa.errors import InputError
 
 MAX_REGEX_NODES = 100_000
@@ -72,8 +74,20 @@ MATCHED, SEEN = 0, 1
 
 
 class RegexGraph:
-    def __init__(self, pattern: str | re.Pattern[str]) -> None:
+    """Accents in the text are composed, unless `alphabet` has them as symbols of their own.
+
+    A compiled pattern is taken exactly as it is.
+    """
+
+    def __init__(self, pattern: str | re.Pattern[str], alphabet: Alphabet | None = None) -> None:
         self.text, flags = (pattern, 0) if isinstance(pattern, str) else _parts(pattern)
+        self._composes = isinstance(pattern, str) and not _tells_accents_apart(alphabet)
+        self._in_parts: dict[str, str] = {}  # letters that the alphabet has only in parts
+        if self._composes:
+            self.text = composed(self.text)
+        if self._composes and alphabet is not None and alphabet.has_bare_accents:
+            parts = {c: unicodedata.normalize("NFD", c) for c in self.text}
+            self._in_parts = {c: text for c, text in parts.items() if len(text) > 1}
         self.nodes: list[Node] = [Fork([]), Read(0, SEEN)]
         self.tests = [re.compile(r"[\s\S]")]
         self.look_behinds: list[int] = []  # Their starts, inner ones first.
@@ -99,6 +113,10 @@ class RegexGraph:
         shown = self.text if len(self.text) <= 60 else f"{self.text[:60]}…"
         return InputError(f"The regex '{shown}' {reason}.")
 
+    def spelling(self, symbol: str) -> str:
+        """The characters as which the graph reads a symbol."""
+        return composed(symbol) if self._composes else symbol
+
     def characters(self) -> set[str]:
         """The characters it names. A dot or a negation stands for printable ASCII."""
         found: set[str] = set()
@@ -121,7 +139,8 @@ class RegexGraph:
 
     def reads_any(self, characters: str) -> bool:
         """Whether one of the characters can be part of a match, or the regex reads none."""
-        return not self._items or any(test.search(characters) for test in self._own_tests)
+        both = characters + self.spelling(characters)
+        return not self._items or any(test.search(both) for test in self._own_tests)
 
     def looks_outside(self) -> bool:
         """Whether a look-around or an anchor can be met at the very start or end of a match."""
@@ -164,12 +183,19 @@ class RegexGraph:
     def _item(self, operator: Any, value: Any, then: int, flags: int, depth: int, own: bool) -> int:
         match operator.name:
             case "LITERAL" | "NOT_LITERAL" | "ANY" | "IN":
-                return self._add(Read(self._test(operator, value, flags, own), then))
+                test = self._test(operator, value, flags, own)
+                starts = [self._add(Read(test, then))] + [
+                    self._literal(parts, then, flags, own)
+                    for letter, parts in self._in_parts.items()
+                    if self.tests[test].match(letter)
+                ]
+                return self._add(Fork(starts)) if starts[1:] else starts[0]
             case "BRANCH":
                 starts = [self._sequence(part, then, flags, depth, own) for part in value[1]]
                 return self._add(Fork(starts))
             case "SUBPATTERN":
-                inner = _compiler._combine_flags(flags, value[1], value[2])
+                kept = flags & ~_parser.TYPE_FLAGS if value[1] & _parser.TYPE_FLAGS else flags
+                inner = (kept | value[1]) & ~value[2]
                 return self._sequence(value[3], then, inner, depth, own)
             case "MAX_REPEAT" | "MIN_REPEAT":
                 least, most, body = value
@@ -203,6 +229,11 @@ class RegexGraph:
         feature = _REFUSED.get(operator.name, f"{operator.name}, which is not supported")
         raise self.refusal(f"has {feature}. Write it without")
 
+    def _literal(self, text: str, then: int, flags: int, own: bool) -> int:
+        for character in reversed(text):
+            then = self._add(Read(self._test(_parser.LITERAL, ord(character), flags, own), then))
+        return then
+
     def _test(self, operator: Any, value: Any, flags: int, own: bool) -> int:
         """Let `re` say which characters match, with its own rules for case and for Unicode."""
         key = (f"{own} {operator} {value}", flags)
@@ -217,6 +248,17 @@ class RegexGraph:
 
     def _too_deep(self) -> InputError:
         return self.refusal(f"is nested over {MAX_REGEX_NESTING} deep. Flatten it")
+
+
+def _tells_accents_apart(alphabet: Alphabet | None) -> bool:
+    """Whether the alphabet can spell one accented letter in two ways."""
+    if alphabet is None:
+        return False
+    symbols = set(alphabet)
+    return len(set(map(composed, symbols))) < len(symbols) or any(
+        len(parts := unicodedata.normalize("NFD", symbol)) > 1 and symbols >= set(parts)
+        for symbol in symbols
+    )
 
 
 def _parts(pattern: re.Pattern[str]) -> tuple[str, int]:

@@ -55,13 +55,17 @@ class RegularGrammar(Grammar):
         return draw_words(table, wanted, initial, chosen, rng, odds)
 
     def over(self, alphabet: Alphabet) -> "RegularGrammar":
-        dfa, own, given = self.automaton, set(self.alphabet), set(alphabet)
-        if own == given or not isinstance(dfa, DFA):
+        dfa, own, given = (
+            self.automaton,
+            set(self.alphabet),
+            list(map(self.alphabet.own_spelling, alphabet)),
+        )
+        if sorted(own) == sorted(given) or not isinstance(dfa, DFA):
             return RegularGrammar(self.name, dfa.reordered(alphabet))
         check_related(self, alphabet)
         # A new symbol leads to a dead state.
         table = np.pad(dfa.transitions, (0, 1), constant_values=dfa.size)
-        columns = [self.alphabet.positions.get(symbol, -1) for symbol in alphabet]
+        columns = [self.alphabet.positions.get(symbol, -1) for symbol in given]
         changed = DFA(alphabet, table[:, columns], [*dfa.outputs, False], dfa.initial)
         return RegularGrammar(self.name, changed.minimised())
 
@@ -85,7 +89,7 @@ class RegularGrammar(Grammar):
 
 def check_related(grammar: Grammar, alphabet: Alphabet) -> None:
     """An alphabet may add symbols to a grammar's, or drop some, but not both."""
-    own, given = set(grammar.alphabet), set(alphabet)
+    own, given = set(grammar.alphabet), set(map(grammar.alphabet.own_spelling, alphabet))
     if not (own <= given or given <= own):
         raise InputError(
             f"{grammar.name} reads {grammar.alphabet.listing()}, but the alphabet is "

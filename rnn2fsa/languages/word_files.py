@@ -1,37 +1,39 @@
 """Files of words, with or without labels. `docs/formats.md` describes the layouts."""
 
-import csv
 import gzip
-import io
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
+
 from rnn2fsa import files
-from rnn2fsa.automata.alphabet import EMPTY_WORD, Alphabet, Word
+from rnn2fsa.automata.alphabet import EMPTY_WORD, Alphabet, Word, composed
+from rnn2fsa.automata.batch import PackedWords
 from rnn2fsa.automata.machines import Output, plain_output
 from rnn2fsa.automata.spelling import format_suffix, line_error, located, quoted, sorted_alphabet
 from rnn2fsa.errors import InputError
+from rnn2fsa.languages.spreadsheets import csv_text
 from rnn2fsa.languages.word_formats import abbadingo, delimited, json_lines
+from rnn2fsa.languages.word_formats.bulk import read_in_bulk
+from rnn2fsa.languages.word_formats.comments import without_comments
 from rnn2fsa.languages.word_formats.labels import read_labels
-from rnn2fsa.languages.word_formats.notations import without_notation, word_text
-from rnn2fsa.languages.word_formats.rows import Line, Row
+from rnn2fsa.languages.word_formats.notations import (
+    as_text,
+    without_guards,
+    without_notation,
+    word_text,
+)
+from rnn2fsa.languages.word_formats.rows import Line, Row, WordList
+
+__all__ = ["WordList", "read_words", "write_words"]
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _TABLES = {".csv": ",", ".tsv": "\t"}
 _ABBADINGO = ".abbadingo"
 _ROUNDED_BY_SPREADSHEET = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2,3}")
-
-
-@dataclass(frozen=True)
-class WordList:
-    """The words of a file in its order, repeats included, and the line that each stands on."""
-
-    alphabet: Alphabet
-    words: tuple[Word, ...]
-    labels: tuple[Output, ...] | None
-    lines: tuple[int, ...]
 
 
 def read_words(path: files.PathLike, alphabet: Iterable[str] | None = None) -> WordList:
@@ -64,8 +66,15 @@ def write_words(
 
 
 def _parse(text: str, suffix: str, alphabet: Alphabet | None) -> WordList:
-    numbered = enumerate(text.split("\n"), 1)
-    lines = _without_comments([line for line in numbered if line[1].strip()], alphabet)
+    read = partial(_parse_lines, suffix=suffix, alphabet=alphabet)
+    if (listed := read_in_bulk(text, read)) is not None:
+        return listed
+    return read([line for line in enumerate(text.split("\n"), 1) if line[1].strip()])
+
+
+def _parse_lines(lines: list[Line], suffix: str, alphabet: Alphabet | None) -> WordList:
+    lines = without_comments(lines, alphabet)
+    abbadingo.refuse_attributes(lines)
     if not lines:
         rows = []
     elif suffix in (*_JSON_LINES, ".json"):
@@ -74,6 +83,7 @@ def _parse(text: str, suffix: str, alphabet: Alphabet | None) -> WordList:
         rows, alphabet = abbadingo.read(lines, alphabet)
     else:
         rows = delimited.read(lines, alphabet, table=suffix in _TABLES)
+        rows = without_guards(rows)
     if not rows:
         raise InputError(
             f"there are no words. Write one a line, and {EMPTY_WORD} for the empty one."
@@ -90,23 +100,14 @@ def _parse(text: str, suffix: str, alphabet: Alphabet | None) -> WordList:
     return WordList(alphabet, words, labels, tuple(row.line for row in rows))
 
 
-def _without_comments(lines: list[Line], alphabet: Alphabet | None) -> list[Line]:
-    """A line that starts with `#` is a comment, unless `#` is or may be a symbol."""
-    if alphabet is not None:
-        is_symbol = any(symbol.startswith("#") for symbol in alphabet)
-        return lines if is_symbol else [line for line in lines if not line[1].startswith("#")]
-    kept = [line for line in lines if not line[1].startswith("# ")]
-    return kept if kept and not any("#" in text for _, text in kept) else lines
-
-
 def _split_into_symbols(rows: Sequence[Row]) -> list[Row]:
     """Symbols are characters, unless some word has a space in it."""
     spaced = _has_spaced_symbols([row for row in rows if isinstance(row.word, str)])
 
     def split(row: Row) -> Word:
         if not isinstance(row.word, str):
-            return row.word
-        text = row.word.strip()
+            return tuple(map(composed, row.word))
+        text = composed(row.word.strip())
         if _ROUNDED_BY_SPREADSHEET.fullmatch(text):
             raise line_error(
                 row.line,
@@ -147,14 +148,27 @@ def _refuse_two_labels(listed: WordList) -> None:
     if listed.labels is None:
         return
     first: dict[Word, int] = {}
-    for index, word in enumerate(listed.words):
-        earlier = first.setdefault(word, index)
+    for index in _maybe_repeated(listed.words, listed.labels):
+        earlier = first.setdefault(word := listed.words[index], index)
         if listed.labels[earlier] != listed.labels[index]:
             raise InputError(
                 f"the word {quoted(listed.alphabet.format(word))} is labelled "
                 f"{_label_text(listed.labels[earlier])} on line {listed.lines[earlier]} and "
                 f"{_label_text(listed.labels[index])} on line {listed.lines[index]}. Keep one."
             )
+
+
+def _maybe_repeated(words: Sequence[Word], labels: Sequence[Output]) -> Iterable[int]:
+    """In order, at least the rows whose word has two labels. A long file has too many to keep."""
+    if not isinstance(words, PackedWords):
+        return range(len(words))
+    packed, ends = words.symbols.tobytes(), (words.offsets * words.symbols.itemsize).data
+    hashes = np.fromiter((hash(packed[a:b]) for a, b in pairwise(ends)), np.int64, len(words))
+    order = np.argsort(hashes)
+    alike = np.flatnonzero(np.diff(hashes[order]) == 0)
+    values = np.array(labels, object)
+    clashes = order[alike[values[order[alike]] != values[order[alike + 1]]]]
+    return map(int, np.flatnonzero(np.isin(hashes, hashes[clashes])))
 
 
 def _label_text(label: Output) -> str:
@@ -171,13 +185,17 @@ def _render(
     columns = [[word_text(alphabet, word) for word in words]]
     if labels is not None:
         columns.append(list(map(_label_text, labels)))
-    rows = zip(*columns, strict=True)
     if suffix not in _TABLES:
-        return "".join(f"{':'.join(row)}\n" for row in rows)
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, delimiter=_TABLES[suffix], lineterminator="\n")
-    writer.writerows([("word", "label")[: len(columns)], *rows])
-    return buffer.getvalue()
+        return "".join(f"{':'.join(row)}\n" for row in zip(*columns, strict=True))
+    cells: list[Sequence[Output]] = [list(map(as_text, column)) for column in columns]
+    if labels is not None and all(type(label) in (int, float) for label in labels):
+        cells[1] = labels
+    return csv_text(
+        ("word", "label")[: len(cells)],
+        zip(*cells, strict=True),
+        separator=_TABLES[suffix],
+        quote_text=any(re.search("[,;\t]", "".join(column)) for column in columns),
+    )
 
 
 def _holds(

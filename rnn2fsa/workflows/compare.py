@@ -81,12 +81,13 @@ def _over_one_alphabet(
                 )
         return [fitted, fixed] if pattern is first else [fixed, fitted], notes
     left, right = automata = list(map(regular_automaton, sources))
-    alphabet = Alphabet(dict.fromkeys(left.alphabet + right.alphabet))
+    spelled = list(map(left.alphabet.own_spelling, right.alphabet))
+    alphabet = Alphabet(dict.fromkeys([*left.alphabet, *spelled]))
     if is_pattern(first):
         return [regular_automaton(source, sorted(alphabet)) for source in sources], []
     if not (isinstance(left, DFA) and isinstance(right, DFA)):
         return automata, []
-    if set(left.alphabet).isdisjoint(right.alphabet):
+    if set(left.alphabet).isdisjoint(spelled):
         raise InputError(
             f"{first} reads {left.alphabet.listing()}, but {second} reads "
             f"{right.alphabet.listing()}. Give both the same symbols."
@@ -94,7 +95,7 @@ def _over_one_alphabet(
     notes = [
         f"{source} lacks {sorted_alphabet(lacking).listing()}, so it rejects words with those."
         for source, automaton in zip(sources, automata, strict=True)
-        if (lacking := set(alphabet) - set(automaton.alphabet))
+        if (lacking := set(alphabet) - set(map(alphabet.own_spelling, automaton.alphabet)))
     ]
     return [regular_automaton(automaton, alphabet) for automaton in automata], notes
 

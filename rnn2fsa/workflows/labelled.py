@@ -6,7 +6,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from rnn2fsa.automata.alphabet import Alphabet
+from rnn2fsa.automata.alphabet import Alphabet, composed
 from rnn2fsa.automata.machines import Output, plain_output
 from rnn2fsa.automata.spelling import sorted_alphabet
 from rnn2fsa.errors import InputError
@@ -14,6 +14,7 @@ from rnn2fsa.files import PathLike
 from rnn2fsa.languages.grammar import is_grammar_path
 from rnn2fsa.languages.word_files import WordList, read_words
 from rnn2fsa.languages.word_formats.labels import truth_values
+from rnn2fsa.languages.word_formats.traces import Traces, read_traces
 from rnn2fsa.workflows.targets import MODEL_SUFFIXES
 
 # In a mapping, a word is a string of one-character symbols or a tuple of symbols.
@@ -26,6 +27,13 @@ def is_sample(source: object) -> bool:
         is_file = os.path.exists(source) and not os.path.isdir(source)  # noqa: PTH110, PTH112
         return is_file and not is_grammar_path(source)
     return isinstance(source, WordList | Mapping)
+
+
+def open_traces(source: SampleLike, alphabet: Iterable[str] | None = None) -> Traces | None:
+    """The `input/output` traces in a file, or `None` if the source is something else."""
+    if not isinstance(source, str | os.PathLike) or Path(source).suffix.lower() in MODEL_SUFFIXES:
+        return None
+    return read_traces(source, None if alphabet is None else Alphabet(alphabet))
 
 
 def open_sample(
@@ -48,8 +56,8 @@ def open_sample(
     if listed.labels is None:
         name = "The word list" if isinstance(source, WordList) else source
         raise InputError(
-            f"{name} has no labels. Give each word one, as in 0110:accept, or learn to predict "
-            "its words with `rnn2fsa train --language-model`."
+            f"{name} has no labels that we can find. Write them as in 0110:accept, or call their "
+            "column `label`. To predict the words instead, use `rnn2fsa train --language-model`."
         )
     if alphabet is not None:
         listed = WordList(alphabet, listed.words, listed.labels, listed.lines)
@@ -62,6 +70,10 @@ def _from_mapping(labels: Mapping[Any, Output], alphabet: Iterable[str] | None) 
         raise InputError("A word is neither a string nor a tuple of symbols. Make it one.")
     words = tuple(tuple(str(s) if isinstance(s, Integral) else s for s in word) for word in labels)
     if alphabet is None:
+        words = tuple(
+            tuple(composed(text)) if isinstance(text, str) else word
+            for text, word in zip(labels, words, strict=True)
+        )
         alphabet = sorted_alphabet(Alphabet(dict.fromkeys(s for word in words for s in word)))
     outputs = tuple(map(plain_output, labels.values()))
     if truths := truth_values(set(map(str, outputs))):

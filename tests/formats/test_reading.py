@@ -71,7 +71,7 @@ TWO_STATES = '<state id="0"><initial/></state><state id="1"><final/></state>'
         ("a.abbadingo", "2 2\n0 1 0 1\n1 0 1 1\n", "01", "0*"),
         (
             "a.json",
-            '{"alphabet": ["a"], "outputs": [true, false], "transitions": [[1], [0]], "by": 1}',
+            '{"alphabet": ["a"], "outputs": [true, false], "transitions": [[1], [0]], "by": "me"}',
             "a",
             "(aa)*",
         ),

@@ -26,12 +26,17 @@ def _read_dot(text: str) -> Automaton:
     return dot.read(text)
 
 
+def _read_att(text: str) -> AnyAutomaton:
+    text = att.with_weights_fifth(text)
+    return weighted.read_att(text) or att.read(text)
+
+
 _READERS: dict[str, Callable[[str], AnyAutomaton]] = {
     ".json": json_format.read,
     ".dot": _read_dot,
     ".gv": _read_dot,
     ".jff": jflap.read,
-    ".att": lambda text: weighted.read_att(text) or att.read(text),
+    ".att": _read_att,
     ".abbadingo": abbadingo.read,
 }
 _PICTURES = (".svg", ".png", ".pdf")

@@ -8,16 +8,22 @@ import html
 import re
 
 from rnn2fsa.automata.determinise import Edge
-from rnn2fsa.automata.formats.dot_syntax import Item, parse
+from rnn2fsa.automata.formats.dot_syntax import Arrow, Item, parse
+from rnn2fsa.automata.formats.json_format import FLEXFRINGE
 from rnn2fsa.automata.formats.labelled import READS_NOTHING, from_labels
 from rnn2fsa.automata.formats.legend import Legend
 from rnn2fsa.automata.graphs import dead_states
 from rnn2fsa.automata.machines import DFA, KINDS, Automaton, Mealy, Moore, Output
+from rnn2fsa.automata.spelling import SHORTEST_RANGE, quoted
 from rnn2fsa.errors import InputError
 
 _INVISIBLE_SHAPES = ("none", "point", "plaintext", "plain")
 _PROBABILITY = re.compile(r".*:[01]\.[0-9]+")
-_HTML_BREAK = re.compile(r"<br\s*/>", re.IGNORECASE)
+_COUNTS = re.compile(r"(?s)\s*-?[0-9]+:? ?#[0-9]+(?!\w)|.*\b(fin|path): ?[0-9]+:[0-9]")
+_START_LABEL = re.compile(r"|ε|λ|(start|init|begin|entry).*", re.IGNORECASE)
+_NAME = re.compile(r"(?i)(?!accept|final|true|yes)[\w.-]*")
+_RANGE = "|".join(rf"{kind}(?:-|–|\.\.\.?|…){kind}" for kind in ("[0-9]", "[a-z]", "[A-Z]"))
+_HTML_BREAK = re.compile(r"<br\b[^<>]*/>", re.IGNORECASE)
 _HTML_TAG = re.compile(r"<[^<>]*>")
 _HTML_STYLE = re.compile(r"<(i|b|font)\b[^<>]*>([^<>]*)</\1>", re.IGNORECASE)
 _MEALY_PAIRS = re.compile(r"[^/,()]+/[^/,()]+(,[^/,()]+/[^/,()]+)+")
@@ -58,25 +64,65 @@ def write(automaton: Automaton, *, hide_dead: bool = False) -> str:
 
 def read(text: str) -> Automaton:
     graph, legend = parse(text), Legend.find(text)
-    targets = {target for _, target, _ in graph.arrows}
-    markers = {name for name, node in graph.nodes.items() if _is_unseen(name, node)} - targets
-    initials = [target for source, target, _ in graph.arrows if source in markers]
-    if not initials:
+    if any(_COUNTS.match(node.label) for node in graph.nodes.values()) and not legend:
+        raise InputError(FLEXFRINGE)
+    unseen = {name for name, node in graph.nodes.items() if _is_unseen(name, node)}
+    drawn = [turned for arrow in graph.arrows for turned in _as_drawn(*arrow, unseen)]
+    markers = unseen - {target for _, target, _ in drawn}
+    states = {
+        name: node._replace(label=(node.label or r"\N").replace(r"\N", name))
+        for name, node in graph.nodes.items()
+        if name not in markers
+    }
+    accepts = any(map(_is_accepting, states.values()))
+    arrows = [
+        (source, label, target)
+        for source, target, arrow in drawn
+        if source not in markers and "invis" not in arrow.style
+        for text in [_arrow_text(source, target, arrow)]
+        for label in (_labels(text) if legend else _foreign_labels(text, accepts)) or [""]
+    ]
+    labels = [label for _, label, _ in arrows]
+    initials = _initial_states([arrow for arrow in drawn if arrow[0] in markers])
+    kind = KINDS[legend.kind] if legend else _kind(list(states.values()), labels)
+    outputs = {name: _state_output(name, node, kind, legend) for name, node in states.items()}
+    return from_labels(kind, outputs, initials, [_edge(*a, kind, legend) for a in arrows], legend)
+
+
+def _as_drawn(source: str, target: str, arrow: Item, unseen: set[str]) -> list[Arrow]:
+    """The arrow in each direction in which it has a head."""
+    direction = arrow.dir.lower() or "forward"
+    forward = direction in ("forward", "both") and arrow.arrowhead != "none"
+    back = direction in ("back", "both") and arrow.arrowtail != "none"
+    if not (forward or back or source in unseen or "invis" in arrow.style):
+        raise InputError(f"The edge {source} -> {target} is drawn with no arrowhead. Give it one.")
+    return [(source, target, arrow)] * (forward or not back) + [(target, source, arrow)] * back
+
+
+def _initial_states(arrows: list[Arrow]) -> list[str]:
+    """Where the arrows from nowhere lead. Beside a visible one, invisible ones only lay out."""
+    arrows = [arrow for arrow in arrows if "invis" not in arrow[2].style] or arrows
+    if not arrows:
         raise InputError(
             "This graph marks no initial state, so it is not an automaton. "
             "If it is meant as one, add an arrow such as `__start0 -> s0`."
         )
-    states = {name: node for name, node in graph.nodes.items() if name not in markers}
-    arrows = [
-        (source, label, target)
-        for source, target, arrow in graph.arrows
-        if source not in markers and "invis" not in arrow.style
-        for label in (_labels if legend else _foreign_labels)(arrow.label) or [""]
-    ]
-    labels = [label for _, label, _ in arrows]
-    kind = KINDS[legend.kind] if legend else _kind(list(states.values()), labels)
-    outputs = {name: _state_output(name, node, kind, legend) for name, node in states.items()}
-    return from_labels(kind, outputs, initials, [_edge(*a, kind, legend) for a in arrows], legend)
+    for source, target, arrow in arrows:
+        if not _START_LABEL.fullmatch(arrow.label.strip()):
+            raise InputError(
+                f"The arrow into {target} marks it as initial, but has the label "
+                f"{quoted(arrow.label)}. Remove the label, or give {source} a visible shape."
+            )
+    return [target for _, target, _ in arrows]
+
+
+def _arrow_text(source: str, target: str, arrow: Item) -> str:
+    texts = {arrow.label, arrow.xlabel, arrow.headlabel, arrow.taillabel} - {""}
+    if len(texts) > 1:
+        raise InputError(
+            f"The edge {source} -> {target} has {len(texts)} labels. Put them all in `label`."
+        )
+    return "".join(texts)
 
 
 def _escaped(text: str, reserved: str) -> str:
@@ -94,7 +140,9 @@ def _is_unseen(name: str, node: Item) -> bool:
 
 
 def _is_accepting(node: Item) -> bool:
-    return node.shape.lower().startswith("double") or node.peripheries == "2"
+    if node.peripheries.isdecimal():
+        return int(node.peripheries) > 1
+    return node.shape.lower().startswith(("double", "triple"))
 
 
 def _labels(label: str) -> list[str]:
@@ -108,13 +156,33 @@ def _labels(label: str) -> list[str]:
     return [line.strip() or line for line in broken.split("\n") if line]
 
 
-def _foreign_labels(label: str) -> list[str]:
-    """Others may style a label, or write `a/0, b/1`. In our own files, both would be text."""
+def _foreign_labels(label: str, is_acceptor: bool) -> list[str]:
+    """Others may style a label, or write `a/0, b/1` or `0-9`. In our own files, that is text."""
+    label = _HTML_STYLE.sub(r"\2", label)
+    lines = _HTML_BREAK.split(label)
+    # Two lines of an HTML label are an input and its output, unless they cannot be.
+    if is_acceptor or len(lines) > 2 or all("/" in line[1:] for line in lines):
+        label = "\n".join(lines)
     return [
         part.strip() or part
-        for line in _labels(_HTML_STYLE.sub(r"\2", label))
-        for part in (line.split(",") if _MEALY_PAIRS.fullmatch(line) else [line])
+        for line in _labels(label)
+        for part in (line.split(",") if _MEALY_PAIRS.fullmatch(line) else _ranges(line))
     ]
+
+
+def _ranges(label: str) -> list[str]:
+    """The symbols of `a-z, 0-9, _` or `[a-z0-9_]`, or else the label as it is."""
+    inner = label[1:-1] if label[0] + label[-1] == "[]" else label
+    items = re.findall(rf"{_RANGE}|[^\s,]", inner)
+    spans = [range(ord(item[0]), ord(item[-1]) + 1) for item in items]
+    stands_alone = inner != label or all(
+        re.fullmatch(rf"({_RANGE})+|.", part) for part in inner.replace(",", " ").split()
+    )
+    if not stands_alone or not all(spans) or max(map(len, spans), default=0) < SHORTEST_RANGE:
+        return [label]
+    if inner != label and re.search(r"^\^|\\", inner):
+        raise InputError(f"The label {quoted(label)} is a regex. List its symbols.")
+    return [chr(code) for span in spans for code in span]
 
 
 def _kind(states: list[Item], labels: list[str]) -> type[Automaton]:
@@ -124,7 +192,15 @@ def _kind(states: list[Item], labels: list[str]) -> type[Automaton]:
         raise InputError("The edges carry probabilities. Give a DFA, Moore or Mealy machine.")
     if 2 * sum(_moore_label(node) is not None for node in states) > len(states):
         return Moore
-    return Mealy if 2 * sum("/" in label[1:] for label in labels) > len(labels) else DFA
+    if 2 * sum("/" in label[1:] for label in labels) > len(labels):
+        return Mealy
+    looks = {(node.shape, node.style, node.color, node.fillcolor) for node in states}
+    if len(looks) > 1 or any(node.xlabel or not _NAME.fullmatch(node.label) for node in states):
+        raise InputError(
+            "No state is a double circle, so no word would be accepted, and we cannot tell what "
+            "the states' colours, shapes or labels mean. Give accepting states shape=doublecircle."
+        )
+    return DFA
 
 
 def _moore_label(node: Item) -> str | None:

@@ -10,6 +10,7 @@ from rnn2fsa.errors import InputError
 
 # Graphviz stops without a word at the end of the first graph, so the last brace gets a mark.
 _END_MARK = "rnn2fsa_end"
+_STRICT = re.compile(r"\bstrict\b", re.IGNORECASE)
 
 
 class Item(NamedTuple):
@@ -19,11 +20,22 @@ class Item(NamedTuple):
     shape: str
     style: str
     peripheries: str
+    xlabel: str
+    headlabel: str
+    taillabel: str
+    dir: str
+    arrowhead: str
+    arrowtail: str
+    color: str
+    fillcolor: str
+
+
+Arrow = tuple[str, str, Item]  # source and target
 
 
 class Graph(NamedTuple):
     nodes: dict[str, Item]
-    arrows: list[tuple[str, str, Item]]
+    arrows: list[Arrow]
 
 
 def parse(text: str) -> Graph:
@@ -37,7 +49,7 @@ def parse(text: str) -> Graph:
     def name(node: Any) -> str:
         return str((graphviz.agnameof(node) or b"").decode())
 
-    text = text.rstrip()
+    whole = text = text.rstrip()
     last_line = text.rpartition("\n")[2]
     if is_marked := last_line.endswith("}") and not re.search("//|^#", last_line):
         text = f"{text[:-1]} graph [{_END_MARK}=1] }}"
@@ -62,6 +74,11 @@ def parse(text: str) -> Graph:
         graph.nodes[name(node)] = item(node)
         for arrow in _chain(graphviz.agfstout(root, node), partial(graphviz.agnxtout, root)):
             graph.arrows.append((name(node), name(graphviz.aghead(arrow)), item(arrow)))
+    if parsed.is_strict() and len(parse(_STRICT.sub("", whole)).arrows) > len(graph.arrows):
+        raise InputError(
+            "This graph is `strict`, so Graphviz draws only one of its parallel edges. "
+            "Remove that word."
+        )
     return graph
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from rnn2fsa.automata.alphabet import Alphabet
+from rnn2fsa.automata.alphabet import Alphabet, composed
 from rnn2fsa.automata.determinise import Edge, determinised
 from rnn2fsa.automata.formats.legend import Legend
 from rnn2fsa.automata.machines import DFA, Automaton, Output
@@ -31,7 +31,7 @@ def from_labels(
         return meanings[output] if isinstance(output, str) else output
 
     edges = [
-        Edge(source, label and symbols.get(label, label), target, meaning(output))
+        Edge(source, label and symbols.get(label, composed(label)), target, meaning(output))
         for source, label, target, output in (edges if legend else _one_symbol_each(edges, kind))
     ]
     added = {edge.symbol for edge in edges if edge.symbol} - {*symbols.values()}

@@ -63,7 +63,12 @@ def read_att(text: str) -> ProbabilisticDFA | None:
         return None
     states = {name: number for number, name in enumerate(sorted(set(names), key=int))}
     alphabet = sorted_alphabet(att.unescaped(arc[2]) for arc in arcs)
-    if set(chances) == {1} or len(states) * len(alphabet) > _MOST_CELLS:
+    # `fstprint` leaves out a weight of 0, and gives `Infinity` to a dead end.
+    is_unweighted = set(chances) == {1} or (
+        set(chances) <= {0, 1} and any(len(line) == 4 for line in lines)
+    )
+    has_epsilon = any(arc[2] in att.NOTHING for arc in arcs)
+    if is_unweighted or has_epsilon or len(states) * len(alphabet) > _MOST_CELLS:
         return None
     table = np.tile(np.arange(len(states))[:, None], len(alphabet))
     rows = np.zeros((len(states), len(alphabet) + 2))

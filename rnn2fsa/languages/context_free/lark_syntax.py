@@ -111,7 +111,7 @@ class _Expansion:
             bound = dict(zip(map(str, parameters), arguments, strict=True))
             self.rules.add(self.uses[name, arguments], self._body(tree, bound))
         ignored = [self._regex(name) for name in self.source.ignore]
-        graphs = {regex: RegexGraph(regex) for regex in [*self.tokens, *ignored]}
+        graphs = {regex: RegexGraph(regex, alphabet) for regex in [*self.tokens, *ignored]}
         if alphabet is None:
             alphabet = Alphabet(
                 sorted({c for graph in graphs.values() for c in graph.characters()})

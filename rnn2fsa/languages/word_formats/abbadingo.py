@@ -3,6 +3,7 @@
 PAutomaC and TAYSIR write the same without the label.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
 from rnn2fsa.automata.alphabet import Alphabet, Word
@@ -13,27 +14,40 @@ from rnn2fsa.languages.word_formats.rows import Line, Row
 MAX_DECLARED_SYMBOLS = 1 << 20
 _UNKNOWN = "-1"
 _LINES_TRIED = 200
+_WITH_ATTRIBUTES = re.compile(r"(?=.*:)\s*[0-9]+(:\S+)?\s+[0-9]+(:\S+)?\s*")
 
 
 def looks_like(lines: Sequence[Line]) -> bool:
     """Whether a header is followed by lines that state their own length."""
-    header, rows = _header(lines[0][1]), [text.split() for _, text in lines[1:_LINES_TRIED]]
-    if header is None or not rows:
+    counts, rows = header(lines[0][1]), [text.split() for _, text in lines[1:_LINES_TRIED]]
+    if counts is None or not rows:
         return False
     fitting = max(_fitting(rows, 0), _fitting(rows, 1))
-    if header[0] == len(lines) - 1:
+    if counts[0] == len(lines) - 1:
         return 2 * fitting >= len(rows)
     return 2 * fitting > len(rows) >= 2 and len(set(map(len, rows))) > 1
+
+
+def refuse_attributes(lines: Sequence[Line]) -> None:
+    """FlexFringe extends the layout with values after `:` and `/`."""
+    rows = [text.split() for _, text in lines[1:_LINES_TRIED]]
+    bare = [[field.partition(":")[0] for field in row] for row in rows]
+    if rows and _WITH_ATTRIBUTES.fullmatch(lines[0][1]) and _fitting(bare, 1) == len(rows):
+        raise line_error(
+            lines[0][0],
+            "this is FlexFringe's layout with attributes, which no automaton here can hold. "
+            "Remove each `:` and what follows it in its field.",
+        )
 
 
 def read(lines: Sequence[Line], alphabet: Alphabet | None) -> tuple[list[Row], Alphabet | None]:
     """The rows, and the alphabet where it is given or declared."""
     (first, text), body = lines[0], lines[1:]
-    if (header := _header(text)) is None:
+    if (counts := header(text)) is None:
         raise line_error(
             first, f"{quoted(text)} is no Abbadingo header. Give the numbers of words and symbols."
         )
-    count, size = header
+    count, size = counts
     if count != len(body):
         raise line_error(
             first,
@@ -73,7 +87,8 @@ def write(
         )
 
 
-def _header(text: str) -> tuple[int, int] | None:
+def header(text: str) -> tuple[int, int] | None:
+    """The numbers of words and symbols, if the line gives them."""
     fields = text.split()
     if len(fields) == 2 and all(is_integer(field) and int(field) > 0 for field in fields):
         return int(fields[0]), int(fields[1])

@@ -11,11 +11,12 @@ from collections.abc import Sequence
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.spelling import line_error, quoted
 from rnn2fsa.errors import InputError
+from rnn2fsa.languages.spreadsheets import TITLE_LINES
 from rnn2fsa.languages.word_formats.headers import VERDICT_NAMES, Columns, columns_named
 from rnn2fsa.languages.word_formats.labels import is_truth, truth_values
 from rnn2fsa.languages.word_formats.margins import (
-    TITLE_LINES,
     table_body,
+    without_column_name,
     without_heading,
     without_totals,
 )
@@ -40,15 +41,15 @@ def _rows(lines: Sequence[Line], alphabet: Alphabet | None, table: bool) -> list
     splits[" "] = _split_at_spaces(lines, alphabet)
     for separator, rows in splits.items():
         if _has_truth_labels(rows, lines, separator, alphabet):
-            return without_heading(rows, alphabet)
+            return without_heading(rows, alphabet, may_have_header=table or separator != ":")
     del splits[" "]
     for separator, rows in splits.items():
         if _has_class_labels(rows, lines, separator, alphabet, table):
-            return without_heading(rows, alphabet)
+            return without_heading(rows, alphabet, may_have_header=table or separator != ":")
     records = _records(lines, ",", table)
     if all(len(cells) == 1 for _, cells in records):
-        return [Row(number, cells[0]) for number, cells in records]
-    return [Row(number, text) for number, text in lines]
+        lines = [(number, cells[0]) for number, cells in records]
+    return without_column_name([Row(*line) for line in lines], alphabet, table=table)
 
 
 def _in_most(lines: Sequence[Line], separator: str) -> bool:
@@ -96,7 +97,7 @@ def _under_header(
     for index, (_, header) in enumerate(lines[:TITLE_LINES]):
         separator = max(_SEPARATORS, key=header.count)
         names = header.split(separator)
-        if (columns := columns_named(names)) is None:
+        if (columns := columns_named(tuple(names))) is None:
             continue
         if len(names) == 1 and not (table and index == 0):
             # In a plain list, `word` may well be a word.

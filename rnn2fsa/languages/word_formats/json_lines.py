@@ -34,7 +34,7 @@ def write(words: Sequence[Word], labels: Sequence[Output] | None) -> Iterator[st
 def _word_and_label(value: Any) -> tuple[str | Word, Output]:
     word, label = value, None
     if isinstance(value, dict):
-        columns = columns_named(list(value))
+        columns = columns_named(tuple(value))
         if columns is None:
             raise InputError(f'no key is called "word". {_EXAMPLE}')
         fields = list(value.values())

@@ -5,14 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rnn2fsa.automata.alphabet import EMPTY_WORD, Alphabet
-from rnn2fsa.languages.word_formats.headers import Columns
+from rnn2fsa.automata.spelling import line_error, quoted
+from rnn2fsa.errors import InputError
+from rnn2fsa.languages.spreadsheets import TITLE_LINES
+from rnn2fsa.languages.word_formats.headers import Columns, is_usual_heading
 from rnn2fsa.languages.word_formats.labels import is_truth, truth_values
 from rnn2fsa.languages.word_formats.rows import Record, Row, is_word
 
-TITLE_LINES = 20
-
 _TOTAL = re.compile(r"(?i)((grand )?totals?( result)?|sum|count|average|mean):?")
 _FIGURE = re.compile(r"[0-9.,]+ ?%?")
+_NAME = re.compile(r"[^\W\d_][\w .()?-]*[\w)?]")
+_LETTERS = re.compile(r"[^\W\d_]+([ _-][^\W\d_]+)*")
+_ROWS_THAT_SHOW_A_SHAPE, _ROWS_OF_A_LONG_LIST = 3, 20
 _DASHES = re.compile(r"[-=:\s]*")
 
 
@@ -55,8 +59,75 @@ def without_totals(rows: list[Row], alphabet: Alphabet | None) -> list[Row]:
     return rows[:end] + [row for row in rows[end:] if not is_total(row)]
 
 
-def without_heading(rows: list[Row], alphabet: Alphabet | None) -> list[Row]:
-    """Drop a title, or a header such as `email,ok`, whose label and spelling fit no other row."""
+def without_heading(
+    rows: list[Row], alphabet: Alphabet | None, *, may_have_header: bool
+) -> list[Row]:
+    """Drop a title or a header from labelled words, or refuse a first row that could be one."""
+    below = _without_title(rows, alphabet)
+    first, *rest = below
+    word, label = str(first.word).strip(), str(first.label)
+    others = Counter(str(row.label).lower() for row in rest)
+    is_odd = bool(rest) and label.lower() not in others and not is_truth(label)
+    if len(below) < len(rows) or not (is_odd and _NAME.fullmatch(label)):
+        return below
+    if is_usual_heading(word) and is_usual_heading(label):
+        return rest
+    if not (may_have_header and _NAME.fullmatch(word)):
+        return below
+    is_foreign = not set(word) <= _characters(rest, alphabet)
+    if is_usual_heading(word) or is_usual_heading(label):
+        if is_foreign or max(others.values()) > 1:
+            return rest
+    elif is_foreign and (alphabet is not None or all(map(_FIGURE.fullmatch, others))):
+        return rest
+    elif truth_values(others) and len(others) > 1:
+        return below  # where the label is refused as a typo
+    raise _header_or_word(first, f"{word},{label}", "word,label")
+
+
+def without_column_name(rows: list[Row], alphabet: Alphabet | None, *, table: bool) -> list[Row]:
+    """Drop a name above a list of words, or refuse a first word that is unlike all the others."""
+    first, *rest = rows
+    name, texts = str(first.word).strip(), [str(row.word).strip() for row in rest]
+    if not rest or not _NAME.fullmatch(name) or name in texts:
+        return rows
+    letters, usual = set(name.lower()) - {" "}, set("".join(texts).lower())
+    is_spelled_apart = 2 * len(letters - usual) > len(letters)
+    has_own_shape = (
+        len(rest) >= _ROWS_THAT_SHOW_A_SHAPE
+        and _LETTERS.fullmatch(name) is not None
+        and not any(_LETTERS.fullmatch(text) for text in texts)
+    )
+    if is_usual_heading(name) and (table or has_own_shape):
+        return rest
+    if alphabet is not None and not (table and is_word(name, alphabet)):
+        return rows  # which refuses the name if it is no word
+    is_long = len(rest) >= _ROWS_OF_A_LONG_LIST
+    if table and (has_own_shape or is_spelled_apart):
+        raise _header_or_word(first, name, "word")
+    if is_long and letters.isdisjoint(usual):
+        raise line_error(
+            first.line,
+            f"{quoted(name)} shares no letter with the words below it. "
+            "Put `# ` before a title, or give the alphabet.",
+        )
+    return rows
+
+
+def _header_or_word(row: Row, text: str, header: str) -> InputError:
+    return line_error(
+        row.line,
+        f"{quoted(text)} could be a header or a word. Write `{header}` in place of a header, "
+        "or above a word.",
+    )
+
+
+def _characters(rows: Sequence[Row], alphabet: Alphabet | None) -> set[str]:
+    return set("".join(alphabet or (str(row.word) for row in rows))) | {" ", EMPTY_WORD}
+
+
+def _without_title(rows: list[Row], alphabet: Alphabet | None) -> list[Row]:
+    """Drop first rows, such as `email,ok`, whose label and spelling fit no other row."""
     counts = Counter(str(row.label).lower() for row in rows)
     if rows[0][1:] == ("0", "1") and counts["1"] == 1 and {"true", "false"} <= counts.keys():
         return rows[1:]  # pandas numbers the columns that have no names.
@@ -70,7 +141,7 @@ def without_heading(rows: list[Row], alphabet: Alphabet | None) -> list[Row]:
     labels = {str(row.label) for row in rest}
     if not start or not (truth_values(labels) or 2 * len(labels) < len(rest)):
         return rows
-    characters = set("".join(alphabet or (str(row.word) for row in rest))) | {" ", EMPTY_WORD}
+    characters = _characters(rest, alphabet)
     is_heading = not any(set(row.word) <= characters for row in rows[:start])
     return rest if is_heading else rows
 

@@ -4,11 +4,30 @@ import ast
 import json
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 from rnn2fsa.automata.alphabet import EMPTY_WORD, Alphabet, Word, awkward_word
+from rnn2fsa.languages.spreadsheets import FORMULA_START
 from rnn2fsa.languages.word_formats.rows import Row, is_word
 
 _EMPTY_NAMES = ("λ", "Λ", "ϵ", "<eps>", "eps", "epsilon")
+# A lone apostrophe may be a symbol, but no word is written with two spaces in a row.
+_GUARD = "'  "
+
+
+def as_text(cell: str) -> str:
+    """A cell that a spreadsheet shows, and does not run as a formula."""
+    return _GUARD + cell if FORMULA_START.match(cell) else cell
+
+
+def without_guards(rows: list[Row]) -> list[Row]:
+    """Undo `as_text`."""
+
+    def bare(cell: Any) -> Any:
+        is_guarded = isinstance(cell, str) and cell.startswith(_GUARD)
+        return cell[len(_GUARD) :] if is_guarded and FORMULA_START.match(cell, 1) else cell
+
+    return [Row(line, bare(word), bare(label)) for line, word, label in rows]
 
 
 def without_notation(rows: list[Row], alphabet: Alphabet | None) -> list[Row]:

@@ -6,14 +6,14 @@ each size between them, from below.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.automata.machines import DFA, Moore, Output
+from rnn2fsa.automata.machines import DFA, Automaton, Moore, Output
 from rnn2fsa.budget import Meter
 from rnn2fsa.display import Displayed
 from rnn2fsa.errors import InputError
@@ -35,6 +35,12 @@ _RETRIES = 200
 _NODES_RETRIED = 1_000_000
 
 
+class ExactFit(NamedTuple):
+    table: Ints | None
+    lower_bound: int
+    out_of_time: bool
+
+
 @dataclass(frozen=True)
 class Mistake:
     word: Word
@@ -44,7 +50,7 @@ class Mistake:
 
 @dataclass(frozen=True, kw_only=True)
 class Smallest(Displayed):
-    automaton: Moore
+    automaton: Automaton
     words: int  # distinct ones
     lower_bound: int  # proved: nothing with fewer states fits every word
     mistakes: tuple[Mistake, ...]  # shortest first
@@ -72,27 +78,14 @@ def smallest_automaton(
     If nothing is found that fits every word, within `max_states` and the time, the result is the
     automaton with the fewest mistakes that was found.
     """
-    if method not in get_args(Method):
-        raise InputError(f"There is no method {method!r}. Use {', '.join(get_args(Method))}.")
-    if max_states is not None and max_states < 1:
-        raise InputError(f"The most states allowed is {max_states}. Give 1 or more.")
+    check_options(method, max_states)
     alphabet = Alphabet(alphabet)
     classes = sorted_classes(labels)
     tree, nodes = _labelled_tree(alphabet, words, labels, classes)
-    limit = min(max_states or MAX_STATES, MAX_STATES, len(tree), _MAX_TRANSITIONS // tree.width)
-    strategies = RPNI if method == "rpni" else EDSM
-    table = merge_exactly(tree, strategies, limit, meter.part(0.4 if max_states else 0.8))
-    # Until something fits, time is kept back for the search that allows mistakes.
-    clock = meter.part(0.5 if table is None else 1)
-    apart = apart_prefixes(tree, table, clock)
-    lower_bound = len(apart)
-    if method == "z3":
-        table = _merge_again(tree, table, lower_bound, limit, clock, seed)
-        table, lower_bound = _solve(tree, table, apart, limit, clock)
-    out_of_time = clock.exhausted and (table is None or len(table) > lower_bound)
+    table, lower_bound, out_of_time = exact_table(tree, max_states, method, meter, seed)
     tables = [table] if table is not None else []
     if not tables:
-        size = limit if max_states else min(limit, _STATES_IF_NONE_FITS)
+        size = _most_states(tree, max_states or _STATES_IF_NONE_FITS)
         tables = fewest_mistakes(tree, size, meter, seed)
     kind = DFA if all(isinstance(label, bool) for label in classes) else Moore
     outputs = tree.outputs(tables[-1])
@@ -113,6 +106,35 @@ def smallest_automaton(
         smaller=tuple((len(table), len(tree.mistakes(table))) for table in tables[:-1]),
         out_of_time=out_of_time or (table is None and meter.exhausted),
     )
+
+
+def check_options(method: Method, max_states: int | None) -> None:
+    if method not in get_args(Method):
+        raise InputError(f"There is no method {method!r}. Use {', '.join(get_args(Method))}.")
+    if max_states is not None and max_states < 1:
+        raise InputError(f"The most states allowed is {max_states}. Give 1 or more.")
+
+
+def exact_table(
+    tree: PrefixTree, max_states: int | None, method: Method, meter: Meter, seed: int
+) -> ExactFit:
+    """The smallest table found that fits every word."""
+    limit = _most_states(tree, max_states or MAX_STATES)
+    strategies = RPNI if method == "rpni" else EDSM
+    table = merge_exactly(tree, strategies, limit, meter.part(0.4 if max_states else 0.8))
+    # Until something fits, time is kept back for the search that allows mistakes.
+    clock = meter.part(0.5 if table is None else 1)
+    apart = apart_prefixes(tree, table, clock)
+    lower_bound = len(apart)
+    if method == "z3":
+        table = _merge_again(tree, table, lower_bound, limit, clock, seed)
+        table, lower_bound = _solve(tree, table, apart, limit, clock)
+    out_of_time = clock.exhausted and (table is None or len(table) > lower_bound)
+    return ExactFit(table, lower_bound, out_of_time)
+
+
+def _most_states(tree: PrefixTree, wanted: int) -> int:
+    return min(wanted, MAX_STATES, len(tree), _MAX_TRANSITIONS // tree.width)
 
 
 def _labelled_tree(

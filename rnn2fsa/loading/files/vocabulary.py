@@ -8,6 +8,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from rnn2fsa.automata.alphabet import composed
 from rnn2fsa.automata.machines import Output, plain_output
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import read_text
@@ -109,7 +110,8 @@ def _typed(text: str, flag: str) -> Any:
         is_plain = all(re.fullmatch(r".|[\w<>/\[\]-]+", item) for item in items)
         if len(items) > 1 and all(items) and (is_plain or len(set(text)) < len(text)):
             return items
-    return list(text)
+    # A typed accent belongs to its letter, unless the letter is also listed with it.
+    return list(joined if len(set(joined := composed(text))) == len(joined) else text)
 
 
 def _from_file(path: Path, keys: re.Pattern[str], flag: str) -> Any:

@@ -24,7 +24,8 @@ def _described(automaton: Automaton) -> str:
 
 
 def sample_lines(result: Smallest, max_states: int | None) -> list[str]:
-    automaton, words = result.automaton, counted(result.words, "word")
+    automaton = result.automaton
+    words = counted(result.words, "trace" if automaton.kind == "mealy" else "word")
     if not result.mistakes:
         return [f"Learned {_described(automaton)} that fits the {words}.", _bounds(result)]
     wrong = len(result.mistakes)
