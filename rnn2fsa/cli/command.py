@@ -1,6 +1,7 @@
 """What every command does before its own work, and how it lists its flags."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -10,12 +11,13 @@ from rnn2fsa.cli.options import FILE
 from rnn2fsa.cli.outputs import Argument, check_outputs, inputs_among
 from rnn2fsa.files import check_readable, protecting
 
+_RANGE = re.compile(r" +\[[\w.<=]*x[<>=]+[\w.]+\]$")  # as in [x>=1], which click appends
 _READ_FLAGS = ("--words", "--word-classes")
-_USUAL, _MODEL = "Options", "Reading the model"
+_USUAL, MODEL_SECTION = "Options", "Reading the model"
 # A flag that is named nowhere here is a usual one.
 _SECTIONS = {
     _USUAL: (),
-    _MODEL: (),
+    MODEL_SECTION: (),
     "Which words count": ("--within", "--only", "--word-classes", "--error", "--ignore-empty"),
     "The method": ("--learner", "--equivalence", "--z3", "--method", "--rate"),
     "Many jobs at once": ("--jobs", "--scheduler"),
@@ -36,15 +38,17 @@ class Command(click.Command):
             return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, options in self.sections(ctx).items():
-            if records := [record for each in options if (record := each.get_help_record(ctx))]:
-                with formatter.section(title):
-                    formatter.write_dl(records)
+        for title, records in self.sections(ctx).items():
+            with formatter.section(title):
+                formatter.write_dl(records)
 
-    def sections(self, ctx: click.Context) -> dict[str, list[click.Option]]:
-        """The flags by purpose, the usual ones first."""
-        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
-        return {title: [o for o in options if _section(o) == title] for title in _SECTIONS}
+    def sections(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:
+        """Each flag and its help, by purpose. The usual ones come first."""
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in _SECTIONS}
+        for option in self.get_params(ctx):
+            if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
+                sections[_section(option)].append((record[0], _RANGE.sub("", record[1])))
+        return {title: records for title, records in sections.items() if records}
 
     def _as_typed(self, ctx: click.Context, args: list[str]) -> Iterator[Argument]:
         """Before callbacks turn a file's name into its content."""
@@ -67,6 +71,6 @@ def _refuse_missing_file(arguments: Sequence[Argument]) -> None:
 
 def _section(option: click.Option) -> str:
     if (option.name or "").startswith("model_"):
-        return _MODEL
+        return MODEL_SECTION
     titles = (title for title, flags in _SECTIONS.items() if set(flags) & set(option.opts))
     return next(titles, _USUAL)
