@@ -1,11 +1,9 @@
 """Results show themselves in notebooks, though the layer that words them lies above theirs."""
 
-from collections.abc import Callable
-from typing import ClassVar
+from pkgutil import resolve_name
 
 
 class Displayed:
-    _render: ClassVar[Callable[[object], str]]  # which the package's `__init__` supplies
-
     def _repr_html_(self) -> str:
-        return Displayed._render(self)
+        html: str = resolve_name("rnn2fsa.report.html.notebook:notebook_html")(self)
+        return html

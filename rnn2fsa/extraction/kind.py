@@ -5,11 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Generic, TypeVar
 
-import numpy as np
-
 from rnn2fsa.automata.formats.json_format import to_dict
 from rnn2fsa.budget import Meter
-from rnn2fsa.extraction.presenting import Findings, Measured, Section
+from rnn2fsa.extraction.presenting import Findings, Section
 from rnn2fsa.extraction.request import Request
 from rnn2fsa.extraction.result import Result
 from rnn2fsa.loading.opening import OpenedModel
@@ -68,13 +66,5 @@ class Kind(ABC, Generic[T]):
         }
 
     @abstractmethod
-    def measure(
-        self, result: T, rungs: Sequence[Any], opened: OpenedModel, rng: np.random.Generator
-    ) -> Measured:
-        """The rungs against word length, on words drawn for the HTML report alone."""
-
-    @abstractmethod
-    def findings(
-        self, result: T, rungs: Sequence[Any], measured: Measured | None, standing: dict[str, str]
-    ) -> Findings:
+    def findings(self, result: T, rungs: Sequence[Any], standing: dict[str, str]) -> Findings:
         """What the HTML report says. `standing` has the word that stood for each class of words."""

@@ -1,7 +1,7 @@
 """The plain values in which a kind presents its result. `report` prints and lays them out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -9,7 +9,6 @@ import numpy as np
 
 from rnn2fsa.arrays import Bools, Ints
 from rnn2fsa.automata.alphabet import Alphabet, Word
-from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.automata.spelling import output_text
 from rnn2fsa.extraction.result import Result
@@ -17,7 +16,6 @@ from rnn2fsa.extraction.result import Result
 Section = list[str]  # a title and its lines
 
 RUNGS_SHOWN = 8
-MEASURING_SECONDS = 2  # that a report may add
 
 _LONGEST_LISTED = 160  # characters
 _RANGES, _FEWEST_IN_RANGE = 10, 40
@@ -32,6 +30,7 @@ class Replayed:
     network: str
     automaton: str
     remark: str = ""
+    next_symbol: int | None = None  # where the two are its probabilities; the end comes last
 
     @staticmethod
     def of(
@@ -48,7 +47,7 @@ class Replayed:
 
 
 @dataclass(frozen=True)
-class Row:
+class RungRow:
     name: str
     cells: Sequence[str]
     counterexample: Replayed | None = None
@@ -65,6 +64,19 @@ class Detail:
 
 
 @dataclass(frozen=True, kw_only=True)
+class LengthChart:
+    """A figure for each range of lengths."""
+
+    unit: Literal["word", "prefix"]  # an error is of words, and a divergence of prefixes
+    ranges: Sequence[str]
+    counts: Sequence[int]
+    curves: Sequence[Sequence[float]]  # for each rung; empty where it was not measured
+    baseline: Sequence[float]
+    baseline_name: str
+    note: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Findings:
     verdict: Literal["proved", "differs", "undecided"]
     headline: str
@@ -72,18 +84,11 @@ class Findings:
     faults_title: str
     faults: Sequence[Replayed]
     columns: Sequence[str]
-    rows: Sequence[Row]
+    rows: Sequence[RungRow]
     method: str
     tested: Sequence[str] = ()
     details: Sequence[Detail] = ()
-
-
-@dataclass(frozen=True)
-class Measured:
-    words: WordBatch
-    chart: dict[str, Any] | None
-    # By rung, where the extraction itself had found no counterexample.
-    faults: dict[int, list[Any]] = field(default_factory=dict)
+    chart: LengthChart | None = None
 
 
 def rung_name(result: Result[Any], rung: Any) -> str:
@@ -118,11 +123,3 @@ def length_ranges(lengths: Ints) -> dict[str, Bools]:
         name = f"{low:,}" + f"–{high - 1:,}" * (high - 1 > low)
         ranges[name] = (lengths >= low) & (lengths < high)
     return ranges
-
-
-def length_chart(
-    ranges: dict[str, Bools], curves: list[list[float]], **texts: str
-) -> dict[str, Any] | None:
-    """The last curve is the baseline's."""
-    counts = [int(inside.sum()) for inside in ranges.values()]
-    return {"ranges": list(ranges), "counts": counts, "curves": curves, **texts} if ranges else None

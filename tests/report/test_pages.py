@@ -50,7 +50,7 @@ def test_every_word_shown_has_the_networks_own_answer(flipping, flipping_report)
     assert headline(flipping_report) == "We found a rule of 4 states, and the network breaks it."
     rule, ladder, _ = embedded(flipping_report)
     assert len(rule["replayed"]) == len(flipping[1].faults) > 0
-    for text, said in ladder["replayed"]:
+    for text, said, _ in ladder["replayed"]:
         assert output_text(network.replay(network.alphabet.parse(text))) == said
 
 
@@ -72,12 +72,11 @@ def test_hidden_states_take_the_colour_of_the_state_that_they_encode(tmp_path):
     assert len(set(colours)) == 4 and len(pairs) == len(dict(pairs))
 
 
-def test_a_fault_that_only_the_report_meets_is_replayed_and_shown(flipping, tmp_path):
+def test_the_page_finds_no_faults_of_its_own(flipping, tmp_path):
     result = extract(network_of(TOMITA4), budget=Budget(queries=8000))
-    assert not result.faults
     write_extraction(path := tmp_path / "a.html", result, Subject("model", flipping[0]))
-    assert "the network breaks it" in headline(path) and "had missed" in path.read_text()
-    assert all(len(text) > 40 for text, _ in embedded(path)[0]["replayed"])
+    assert not result.faults and not embedded(path)[0]["replayed"]
+    assert "no word that breaks it" in headline(path)
 
 
 def test_a_proof_of_another_rung_is_not_claimed_for_the_rule(flipping, tmp_path):
@@ -127,7 +126,7 @@ def test_verify_writes_each_verdict(cli, model, tmp_path):
     printed = cli("verify", model, "--regex", "1*", "--time-limit", 1, "-o", path, "--json")
     assert printed.exit_code == 1 and headline(path).startswith("Differs")
     words = ["".join(word) for word in json.loads(printed.stdout)["counterexamples"]]
-    assert embedded(path)[0]["replayed"] == [[word, "accept"] for word in words]
+    assert embedded(path)[0]["replayed"] == [[word, "accept", None] for word in words]
     (grammar := tmp_path / "g.lark").write_text('start: "0" start "1" | "1"')
     assert cli("verify", model, "--against", grammar, "--time-limit", 1, "-o", path).exit_code == 1
     assert "no automaton to draw" in path.read_text()

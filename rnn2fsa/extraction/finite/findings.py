@@ -1,7 +1,6 @@
 """What the HTML report says: its verdict, the words that break the rule, and the ladder."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Literal
 
 from rnn2fsa.automata.alphabet import Word
@@ -11,7 +10,7 @@ from rnn2fsa.extraction.finite.summary import error_method, error_text, fault_cl
 from rnn2fsa.extraction.presenting import (
     Findings,
     Replayed,
-    Row,
+    RungRow,
     rung_name,
 )
 
@@ -19,10 +18,8 @@ from rnn2fsa.extraction.presenting import (
 def findings_of(
     result: Extraction,
     rungs: Sequence[Rung],
-    late: Mapping[int, Sequence[Fault]],
     standing: Mapping[str, str],
 ) -> Findings:
-    """`late` are the faults that only the report's own words showed, by place in `rungs`."""
     alphabet = result.rule.automaton.alphabet
 
     def replayed(fault: Fault) -> Replayed:
@@ -31,19 +28,18 @@ def findings_of(
         return Replayed.of(alphabet, fault.word, fault.network, fault.automaton, remark)
 
     rows = []
-    for number, rung in enumerate(rungs):
-        known = late.get(number) or _own_fault(rung, rung.counterexample)
+    for rung in rungs:
+        known = _own_fault(rung, rung.counterexample)
         cells = f"{rung.states:,}", error_text(rung.short_error), error_text(rung.long_error)
-        rows.append(Row(rung_name(result, rung), cells, replayed(known[0]) if known else None))
-    found = replace(result, faults=result.faults or tuple(late.get(rungs.index(result.rule), ())))
-    title, agreed = fault_claims(found)
+        rows.append(RungRow(rung_name(result, rung), cells, replayed(known[0]) if known else None))
+    title, agreed = fault_claims(result)
     rule = (
         f"a rule of {counted(result.rule.states, 'state')}{' and a stack' * bool(result.nesting)}"
     )
     verdict: Literal["proved", "differs", "undecided"]
-    if found.faults:
+    if result.faults:
         verdict, headline = "differs", f"We found {rule}, and the network breaks it."
-        length = len(found.faults[0].word)
+        length = len(result.faults[0].word)
         size = f"has {counted(length, 'symbol')}" if length else "is the empty one"
         summary = [*agreed, f"The shortest word known to break it {size}."]
         if 1 < length <= result.evidence.exhaustive_length + 1:
@@ -56,14 +52,12 @@ def findings_of(
         verdict, headline = "undecided", f"We found {rule}, and no word that breaks it."
         summary = [*agreed, "That is not a proof."]
     summary += _errors(result) if verdict != "proved" else []
-    if any(late.values()):
-        summary.append("The words drawn for this report showed a fault that the search had missed.")
     return Findings(
         verdict=verdict,
         headline=headline,
         summary=summary,
         faults_title=title,
-        faults=list(map(replayed, found.faults)),
+        faults=list(map(replayed, result.faults)),
         columns=("States", "Short error", "Long error"),
         rows=rows,
         method=" ".join(error_method(result.evidence)),

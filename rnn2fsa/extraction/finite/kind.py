@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from rnn2fsa.automata import loops  # noqa: F401  (compiled before the clock starts)
 from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.errors import InputError
@@ -13,12 +11,10 @@ from rnn2fsa.extraction.finite import storage, strategies, summary
 from rnn2fsa.extraction.finite.conclusion import conclude
 from rnn2fsa.extraction.finite.findings import findings_of
 from rnn2fsa.extraction.finite.job import Job
-from rnn2fsa.extraction.finite.measuring import measure_errors
 from rnn2fsa.extraction.finite.result import Extraction, Progress, Rung
 from rnn2fsa.extraction.kind import Arrays, Header, Kind
 from rnn2fsa.extraction.presenting import (
     Findings,
-    Measured,
     Section,
 )
 from rnn2fsa.extraction.request import Request
@@ -91,23 +87,13 @@ class FiniteKind(Kind[Extraction]):
     def as_dict(self, result: Extraction, picked: Rung) -> dict[str, Any]:
         return super().as_dict(result, picked) | {"nesting": None}
 
-    def measure(
-        self,
-        result: Extraction,
-        rungs: Sequence[Rung],
-        opened: OpenedModel,
-        rng: np.random.Generator,
-    ) -> Measured:
-        return measure_errors(result, rungs, opened, rng, result.rule.table)
-
     def findings(
         self,
         result: Extraction,
         rungs: Sequence[Rung],
-        measured: Measured | None,
         standing: dict[str, str],
     ) -> Findings:
-        return findings_of(result, rungs, measured.faults if measured else {}, standing)
+        return findings_of(result, rungs, standing)
 
 
 DFA_KIND = FiniteKind("dfa", needs_acceptor=True)

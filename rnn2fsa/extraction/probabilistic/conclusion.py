@@ -8,6 +8,7 @@ from rnn2fsa.arrays import Floats
 from rnn2fsa.automata.predicting import END, UNUSED, Predictor
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.extraction.probabilistic import loops
+from rnn2fsa.extraction.probabilistic.by_length import ByLength
 from rnn2fsa.extraction.probabilistic.climbing import Candidate, Climb, divergence
 from rnn2fsa.extraction.probabilistic.corpus import FEWEST_OWN_WORDS, LONGEST_GENERATED, Corpus
 from rnn2fsa.extraction.probabilistic.ngrams import ngram_curve
@@ -28,7 +29,8 @@ _DIGITS = 6
 def conclude(climb: Climb, stopped: Stop) -> ProbabilisticExtraction:
     request, model, words = climb.request, climb.model, climb.figures.words
     steps = climb.ladder(np.inf if request.earlier else request.max_states or np.inf)
-    ladder = _rungs(climb, model, steps)
+    by_length = ByLength(climb.figures)
+    ladder = _rungs(climb, model, steps, by_length)
     rule = ladder[steps.index(climb.rule(steps))]
     return ProbabilisticExtraction(
         kind=rule.automaton.kind,
@@ -40,6 +42,8 @@ def conclude(climb: Climb, stopped: Stop) -> ProbabilisticExtraction:
             prefixes=len(climb.figures),
             longest=int(words.lengths.max(initial=0)),
             generated=climb.is_generated,
+            lengths=by_length.counts,
+            fixed_by_length=by_length.of_one_distribution(),
         ),
         stopped=stopped,
         warnings=tuple(_warnings(climb)),
@@ -62,13 +66,15 @@ def _warnings(climb: Climb) -> Iterator[str]:
         )
 
 
-def _rungs(climb: Climb, model: Predictor, steps: list[Candidate]) -> list[ProbabilisticRung]:
+def _rungs(
+    climb: Climb, model: Predictor, steps: list[Candidate], by_length: ByLength
+) -> list[ProbabilisticRung]:
     figures, found = climb.figures, []
     curve = ngram_curve(climb.fed(), figures, steps[-1].size) if len(figures) else None
     for step in steps:
         numbers: list[float | None] = [None] * 5
+        states = figures.states(step.transitions)
         if curve:
-            states = figures.states(step.transitions)
             numbers = [
                 divergence(step.transitions, step.rows, figures),
                 float((step.rows[:, :UNUSED].argmax(axis=1)[states] == figures.likeliest).mean()),
@@ -83,7 +89,12 @@ def _rungs(climb: Climb, model: Predictor, steps: list[Candidate]) -> list[Proba
         )
         named = dict(zip(names, numbers, strict=True))
         found.append(
-            ProbabilisticRung(automaton=automaton, choosing_error=step.divergence, **named)
+            ProbabilisticRung(
+                automaton=automaton,
+                choosing_error=step.divergence,
+                by_length=by_length.divergences(states, step.rows),
+                **named,
+            )
         )
     return found
 

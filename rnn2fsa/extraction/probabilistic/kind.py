@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-import numpy as np
-
 from rnn2fsa.automata.predicting import END, UNUSED
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.budget import Meter
@@ -14,13 +12,11 @@ from rnn2fsa.extraction import shares
 from rnn2fsa.extraction.kind import Arrays, Header, Kind
 from rnn2fsa.extraction.presenting import (
     Findings,
-    Measured,
     Section,
 )
 from rnn2fsa.extraction.probabilistic import summary
 from rnn2fsa.extraction.probabilistic.climbing import Climb
 from rnn2fsa.extraction.probabilistic.conclusion import conclude
-from rnn2fsa.extraction.probabilistic.measuring import measure_divergences
 from rnn2fsa.extraction.probabilistic.result import (
     Gap,
     HeldOut,
@@ -69,7 +65,7 @@ class ProbabilisticKind(Kind[ProbabilisticExtraction]):
         header = {
             "alphabet": result.rule.automaton.alphabet,
             "rungs": [
-                {name: vars(rung)[name] for name in (*_FIGURES, "choosing_error")}
+                {name: vars(rung)[name] for name in (*_FIGURES, "choosing_error", "by_length")}
                 for rung in result.ladder
             ],
             "rule": result.ladder.index(result.rule),
@@ -106,21 +102,10 @@ class ProbabilisticKind(Kind[ProbabilisticExtraction]):
     def figures(self, result: ProbabilisticExtraction, rung: ProbabilisticRung) -> dict[str, Any]:
         return {"states": rung.states, **{name: vars(rung)[name] for name in _FIGURES}}
 
-    def measure(
-        self,
-        result: ProbabilisticExtraction,
-        rungs: Sequence[ProbabilisticRung],
-        opened: OpenedModel,
-        rng: np.random.Generator,
-    ) -> Measured:
-        assert isinstance(opened.model, LanguageModel)
-        return measure_divergences(rungs, opened.model, rng)
-
     def findings(
         self,
         result: ProbabilisticExtraction,
         rungs: Sequence[ProbabilisticRung],
-        measured: Measured | None,
         standing: dict[str, str],
     ) -> Findings:
         return summary.findings_of(result, rungs)

@@ -1,5 +1,6 @@
 """What the extraction of a probabilistic automaton yields."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rnn2fsa.automata.alphabet import Word
@@ -28,6 +29,7 @@ class ProbabilisticRung:
     ngram_divergence: float | None  # of the best n-gram table with no more states
     ngram_agreement: float | None
     choosing_error: float = field(repr=False)
+    by_length: Sequence[float] = field(default=(), repr=False)  # divergences, as `HeldOut.lengths`
 
     @property
     def states(self) -> int:
@@ -42,6 +44,8 @@ class HeldOut:
     prefixes: int
     longest: int
     generated: bool  # by the network, rather than the user's
+    lengths: Mapping[str, int] = field(default_factory=dict)  # prefixes, by range of lengths
+    fixed_by_length: Sequence[float] = ()  # the divergences of one fixed distribution
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

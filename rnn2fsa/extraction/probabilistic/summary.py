@@ -6,8 +6,9 @@ from rnn2fsa.automata.spelling import counted, printable
 from rnn2fsa.extraction.presenting import (
     RUNGS_SHOWN,
     Findings,
+    LengthChart,
     Replayed,
-    Row,
+    RungRow,
     Section,
     rung_name,
     stop_line,
@@ -81,7 +82,9 @@ def findings_of(result: ProbabilisticExtraction, rungs: Sequence[ProbabilisticRu
     for gap in result.faults:
         symbol = "the end" if gap.symbol is None else alphabet.format([gap.symbol])
         chances = (f"{chance:.3f} for {symbol} next" for chance in (gap.network, gap.automaton))
-        faults.append(Replayed(alphabet.format(gap.word), len(gap.word), *chances))
+        place = len(alphabet) if gap.symbol is None else alphabet.positions[gap.symbol]
+        network, own = chances
+        faults.append(Replayed(alphabet.format(gap.word), len(gap.word), network, own, "", place))
     summary = ["The limit left no room to measure how near it comes."]
     if rule.divergence is not None:
         summary = [
@@ -98,10 +101,19 @@ def findings_of(result: ProbabilisticExtraction, rungs: Sequence[ProbabilisticRu
         faults_title=_faults(result)[0],
         faults=faults,
         columns=("States", "Divergence", "n-gram", "Agreement", "n-gram"),
-        rows=[Row(rung_name(result, rung), _cells(rung)) for rung in rungs],
+        rows=[RungRow(rung_name(result, rung), _cells(rung)) for rung in rungs],
         method="Divergence is in nats a symbol, and agreement is on the likeliest next symbol. "
         f"Both are on {counted(evidence.words, 'held-out word')} {origin}, beside the best n-gram "
         "table of as many states.",
+        chart=LengthChart(
+            unit="prefix",
+            ranges=list(evidence.lengths),
+            counts=list(evidence.lengths.values()),
+            curves=[rung.by_length for rung in rungs],
+            baseline=evidence.fixed_by_length,
+            baseline_name="one fixed distribution",
+            note="In nats a symbol, after the prefixes of the same held-out words.",
+        ),
     )
 
 

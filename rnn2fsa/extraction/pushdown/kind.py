@@ -1,7 +1,6 @@
 """Pushdown automata, as a kind of extraction. Where no stack is found, it gives a DFA."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -12,16 +11,13 @@ from rnn2fsa.automata.formats import stacks
 from rnn2fsa.automata.formats.json_format import to_dict
 from rnn2fsa.automata.pushdown import Pushdown
 from rnn2fsa.budget import Meter
-from rnn2fsa.errors import InputError
 from rnn2fsa.extraction import shares
 from rnn2fsa.extraction.finite import summary
 from rnn2fsa.extraction.finite.kind import DFA_KIND, FiniteKind
-from rnn2fsa.extraction.finite.measuring import measure_errors
 from rnn2fsa.extraction.finite.result import Extraction, Progress, Rung
 from rnn2fsa.extraction.kind import Arrays, Header
 from rnn2fsa.extraction.presenting import (
     Findings,
-    Measured,
     Section,
 )
 from rnn2fsa.extraction.pushdown.conclusion import Conclusion
@@ -37,12 +33,9 @@ from rnn2fsa.extraction.pushdown.rung import StackRung
 from rnn2fsa.extraction.pushdown.summary import depths_detail, nesting_dict, stack_sections
 from rnn2fsa.extraction.request import Request
 from rnn2fsa.extraction.stopping import until_stopped
-from rnn2fsa.extraction.table import Table
-from rnn2fsa.loading.opening import OpenedModel
 from rnn2fsa.networks.protocol import ACCEPTOR
 from rnn2fsa.search.short_words import ShortAnswers
 
-_DEEPER, _MOST_CUT_STATES = 2, 3000
 _WORDS_OF_A_GLANCE = 1 << 10
 
 
@@ -97,25 +90,13 @@ class PushdownKind(FiniteKind):
     def as_dict(self, result: Extraction, picked: Rung) -> dict[str, Any]:
         return super().as_dict(result, picked) | {"nesting": nesting_dict(_parts(result)[1])}
 
-    def measure(
-        self,
-        result: Extraction,
-        rungs: Sequence[Rung],
-        opened: OpenedModel,
-        rng: np.random.Generator,
-    ) -> Measured:
-        rule, nesting = _parts(result)
-        around, depth = _cut(rule, nesting.depth + _DEEPER)
-        return measure_errors(result, rungs, opened, rng, around, f", cut at depth {depth}")
-
     def findings(
         self,
         result: Extraction,
         rungs: Sequence[Rung],
-        measured: Measured | None,
         standing: dict[str, str],
     ) -> Findings:
-        findings = super().findings(result, rungs, measured, standing)
+        findings = super().findings(result, rungs, standing)
         return replace(findings, details=[depths_detail(_parts(result)[1])])
 
 
@@ -141,12 +122,3 @@ def _parts(result: Extraction) -> tuple[Pushdown, Nesting]:
     assert isinstance(result.rule, StackRung)
     assert result.nesting
     return result.rule.stack, result.nesting
-
-
-def _cut(rule: Pushdown, deepest: int) -> tuple[Table, int]:
-    """The rule up to the greatest depth at which it stays small."""
-    dfa, reached = rule.to_dfa(0), 0
-    with suppress(InputError):
-        for depth in range(1, deepest + 1):
-            dfa, reached = rule.to_dfa(depth, max_states=_MOST_CUT_STATES), depth
-    return Table.of(dfa, ACCEPTOR), reached

@@ -17,7 +17,7 @@ _SUFFIXES = (".html", ".htm")
 
 @dataclass(frozen=True)
 class Subject:
-    """What an extraction was made from. Without the model, nothing more can be measured."""
+    """What an extraction was made from. Without the model, there are no hidden states to show."""
 
     name: str
     opened: "OpenedModel | None" = None

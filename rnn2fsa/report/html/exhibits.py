@@ -49,7 +49,7 @@ def explorer(
         "symbols": alphabet,
         "shown": list(map(shown, alphabet)),
         "exhibits": exhibits,
-        "replayed": [[each.text, each.network] for each in replayed],
+        "replayed": [[each.text, each.network, each.next_symbol] for each in replayed],
     }
 
 

@@ -1,6 +1,7 @@
-"""The report of an extraction."""
+"""The report of an extraction. Every figure and fault in it comes from the result."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,12 @@ from rnn2fsa.report.html import Subject
 from rnn2fsa.report.html.exhibits import exhibit, explorer
 from rnn2fsa.report.html.hidden_states import hidden_chart
 from rnn2fsa.report.html.pages import write_page
+from rnn2fsa.report.html.walks import usual_words
 from rnn2fsa.report.terminal.console import counted
 
-MAX_RUNGS = 20
+MAX_RUNGS = 12
 
-_STREAM = 1000  # of random numbers, which the extraction does not use
+_MOST_OWN_WORDS = 20_000
 
 
 def write_extraction(
@@ -35,16 +37,15 @@ def write_extraction(
     first = result.best if picked in (None, result.rule) else picked
     rungs = _listed(result.ladder, [result.rule, result.best, first])
     opened, standing = _as_extracted(subject, result)
-    rng, measured, hidden = np.random.default_rng([subject.seed, _STREAM]), None, None
-    if opened:
-        measured = kind.measure(result, rungs, opened, rng)
-        hidden = hidden_chart(opened.model, measured.words, [r.automaton for r in rungs], rng)
-    findings = kind.findings(result, rungs, measured, standing)
+    findings, words = kind.findings(result, rungs, standing), _words(result, opened)
+    rng, automata = np.random.default_rng(subject.seed), [rung.automaton for rung in rungs]
+    hidden = hidden_chart(opened.model, words, automata, rng) if opened else None
+    errors = asdict(findings.chart) if findings.chart and findings.chart.ranges else None
     exhibits = [
         exhibit(
             rung.automaton,
             "the rule" if rung is result.rule else f"the rung of {counted(rung.states, 'state')}",
-            words=measured.words if measured else None,
+            words=words,
             hide_dead=hide_dead,
             is_main=rung in (result.rule, result.best, first),
         )
@@ -62,9 +63,17 @@ def write_extraction(
         rule=explorer(alphabet, [exhibits[rule]], findings.faults),
         ladder=explorer(alphabet, exhibits, list(filter(None, replayed))),
         first=rungs.index(first),
-        charts={"rule": rule, "errors": measured and measured.chart, "hidden": hidden},
+        charts={"rule": rule, "errors": errors, "hidden": hidden},
         has_network=opened is not None,
     )
+
+
+def _words(result: Result[Any], opened: OpenedModel | None) -> WordBatch:
+    """Those whose states the pictures favour: the user's, or else words that suit the rule."""
+    rule = result.rule.automaton
+    if opened and opened.words and opened.model.alphabet == rule.alphabet:
+        return WordBatch.encode(rule.alphabet, opened.words.words[:_MOST_OWN_WORDS])
+    return usual_words(rule)
 
 
 def _listed(ladder: Sequence[Any], named: Sequence[Any]) -> list[Any]:

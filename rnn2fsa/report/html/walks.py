@@ -1,5 +1,7 @@
 """Words through an automaton of any kind."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from rnn2fsa.arrays import Ints
@@ -9,9 +11,11 @@ from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.automata.machines import DFA
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
+from rnn2fsa.errors import InputError
 from rnn2fsa.languages.regular import RegularGrammar
 
-_USUAL_WORDS, _LONGEST_USUAL = 500, 64
+_USUAL_WORDS, _STRAY_WORDS, _LONGEST_USUAL = 500, 50, 64
+_DEEPEST, _MOST_CUT_STATES = 6, 3000
 
 
 def state_paths(automaton: AnyAutomaton, words: WordBatch) -> Ints:
@@ -22,12 +26,22 @@ def state_paths(automaton: AnyAutomaton, words: WordBatch) -> Ints:
 
 
 def usual_words(automaton: AnyAutomaton) -> WordBatch:
-    """Words that it accepts or generates. A machine with outputs gets any."""
+    """Words that it accepts or generates, and a few short ones of any symbols."""
     rng = np.random.default_rng(0)
     if isinstance(automaton, ProbabilisticDFA):
         return automaton.generate(_USUAL_WORDS, _LONGEST_USUAL, rng).words
-    if isinstance(automaton, Pushdown):
-        return WordBatch.of_rows(rng.integers(len(automaton.alphabet), size=(_USUAL_WORDS, 4)))
-    ends = np.array(automaton.outputs if isinstance(automaton, DFA) else [True] * automaton.size)
+    stray = WordBatch.of_rows(rng.integers(len(automaton.alphabet), size=(_STRAY_WORDS, 6)))
+    finite = _cut(automaton) if isinstance(automaton, Pushdown) else automaton
+    ends = np.array(finite.outputs if isinstance(finite, DFA) else [True] * finite.size)
     lengths = np.arange(1, _LONGEST_USUAL + 1)
-    return RegularGrammar("", automaton).draw_to(ends, _USUAL_WORDS, lengths, rng)
+    usual = RegularGrammar("", finite).draw_to(ends, _USUAL_WORDS, lengths, rng)
+    return WordBatch.join([usual, stray])
+
+
+def _cut(automaton: Pushdown) -> DFA:
+    """Up to the greatest depth at which it stays small."""
+    dfa = automaton.to_dfa(0)
+    with suppress(InputError):
+        for depth in range(1, _DEEPEST + 1):
+            dfa = automaton.to_dfa(depth, max_states=_MOST_CUT_STATES)
+    return dfa

@@ -6,10 +6,13 @@ const explorers = new Map([...document.querySelectorAll(".explorer")].map((root)
 function setUpLadder(ladder, { rule, errors, hidden }) {
   const chosen = () => Number(byId("rungs").querySelector(":checked").value);
   const draw = () => {
+    const { title } = ladder.exhibits[chosen()];
+    byId("rung-title").textContent = title[0].toUpperCase() + title.slice(1);
     if (errors) {
       const curve = (number, colour) => ({ name: ladder.exhibits[number].title, values: errors.curves[number], colour });
-      const baseline = { name: errors.baseline, values: errors.curves.at(-1), colour: "var(--faint)", isBaseline: true };
-      const series = [curve(rule, "var(--c0)"), ...(chosen() === rule ? [] : [curve(chosen(), "var(--c1)")]), baseline];
+      const baseline = { name: errors.baseline_name, values: errors.baseline, colour: "var(--faint)", isBaseline: true };
+      const curves = [curve(rule, "var(--c0)"), ...(chosen() === rule ? [] : [curve(chosen(), "var(--c1)")]), baseline];
+      const series = curves.filter((each) => each.values.length);
       drawErrors(byId("errors"), errors, series);
       byId("error-table").replaceChildren(errorTable(errors, series));
     }
@@ -25,7 +28,6 @@ function setUpLadder(ladder, { rule, errors, hidden }) {
     // While capturing, so that a rung is chosen before its counterexample is stepped.
     row.addEventListener("click", (event) => event.target.closest("label") || row.querySelector("input").click(), true);
   }
-  byId("rungs").scrollTop = byId("rungs").querySelector("tr:has(:checked)").offsetTop - 120;
   byId("colouring")?.addEventListener("change", draw);
   onWidth(document.body, draw);
   draw();
