@@ -140,3 +140,47 @@ _define(operator.add, ir.IRBuilder.fadd)
 _define(operator.sub, ir.IRBuilder.fsub)
 _define(operator.mul, ir.IRBuilder.fmul)
 _define(operator.truediv, ir.IRBuilder.fdiv)
+
+
+def _unary(build):
+    @intrinsic
+    def operation(_, vector):
+        return vector(vector), lambda _, builder, __, values: build(builder, *values)
+
+    return operation
+
+
+def _of_llvm(name):
+    def build(builder, x):
+        shape, full_name = ir.FunctionType(x.type, [x.type]), f"llvm.{name}.v{x.type.count}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, shape, full_name), [x])
+
+    return _unary(build)
+
+
+square_root, rounded = _of_llvm("sqrt"), _of_llvm("rint")
+
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+_BIAS, _FRACTION_BITS = _INTEGERS([127] * LANES), _INTEGERS([23] * LANES)
+
+
+@_unary
+def power_of_two(builder, power):
+    """For whole powers from -126 to 127. Adding 1.5 × 2²³ leaves the power in the low bits."""
+    bits = builder.bitcast(builder.fadd(power, power.type([1.5 * 2**23] * LANES)), _INTEGERS)
+    return builder.bitcast(builder.shl(builder.add(bits, _BIAS), _FRACTION_BITS), power.type)
+
+
+@_unary
+def exponent(builder, x):
+    """The binary logarithm of a positive, normal number, rounded down."""
+    biased = builder.lshr(builder.bitcast(x, _INTEGERS), _FRACTION_BITS)
+    return builder.sitofp(builder.sub(biased, _BIAS), x.type)
+
+
+@intrinsic
+def if_greater(_, left, right, then, otherwise):
+    def emit(context, builder, signature, arguments):
+        return builder.select(builder.fcmp_ordered(">", *arguments[:2]), *arguments[2:])
+
+    return left(left, right, then, otherwise), emit
