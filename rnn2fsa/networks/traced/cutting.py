@@ -1,12 +1,13 @@
-"""Find the step in a forward pass, by comparing its answers for a word and for one symbol less.
+"""Find the step in a forward pass, by comparing its answers for the prefixes of a word.
 
-What only the longer word's answer needs is the step. What the step takes from the shorter word's
-computation is the state. Laying one answer's expression over the other pairs each number with the
+What only the whole word's answer needs is the step. What the step takes from the work on shorter
+prefixes is the state. Laying each answer's expression over the one before pairs each number with the
 same number one symbol earlier, which tells what each part of the state becomes, and how it began.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from rnn2fsa.networks.traced.expressions import NEVER, Expressions, NotRecurrent
 
@@ -23,8 +24,8 @@ class Step:
 def possible_steps(
     expressions: Expressions, answer: Callable[[int], list[int]], length: int, takes_empty: bool
 ) -> Iterator[Step]:
-    """Simplest first. `answer(n)` gives the outputs after `n` symbols. Each needs to be tested."""
-    cut = _Cut(expressions, answer(length - 1), answer(length), length)
+    """Simplest first, and each still to be tested. `answer(n)` gives the outputs after `n` symbols."""
+    cut = _Cut(expressions, [answer(n) for n in range(length, 0, -1)], length)
     zero, one = expressions.literals(0).item(), expressions.literals(1).item()
     beginnings, firsts = cut.state_before(length - 1), cut.state_before(length - 2)
     empty = answer(0) if takes_empty else [zero] * len(cut.outputs)
@@ -42,12 +43,14 @@ def possible_steps(
 
 class _Cut:
     def __init__(
-        self, expressions: Expressions, before: list[int], outputs: list[int], length: int
+        self, expressions: Expressions, answers: list[list[int]], length: int
     ) -> None:
+        """The answers are for `length` symbols, for one less, and so on."""
+        outputs, before = answers[0], list(chain(*answers[1:]))
         self._expressions, self.outputs, self._length = expressions, outputs, length
         self._earlier: dict[int, int] = {}
         self._later: dict[int, int] = {}
-        self._overlay(before)
+        self._overlay(list(zip(chain(*answers), before, strict=False)))
         self._old = {
             number
             for number in expressions.below(before, self._is_constant)
@@ -84,8 +87,7 @@ class _Cut:
         is_early = all(self._expressions[n].position < self._length - 1 - symbols for n in state)
         return state if is_early else None
 
-    def _overlay(self, before: list[int]) -> None:
-        pairs = list(zip(self.outputs, before, strict=True))
+    def _overlay(self, pairs: list[tuple[int, int]]) -> None:
         for late, early in pairs:  # the list grows, so that this is breadth first
             if self._is_constant(late) or late in self._earlier:
                 continue

@@ -34,7 +34,9 @@ class Expressions:
 
     def __init__(self, parameters: Floats) -> None:
         self.parameters = parameters
-        self.origin = ""
+        self.origin = ""  # of the expressions that are made next
+        self.reach = 0  # how many positions the convolutions of a pass span together
+        self.rounds_alike = True  # as the forward pass does, operation by operation
         self._all: list[Expression] = []
         self._known: dict[Hashable, int] = {}
         self._literals: dict[int, int] = {}  # by their bits

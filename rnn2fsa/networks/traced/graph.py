@@ -68,11 +68,12 @@ class Graph:
     """Operation `i` makes value `INPUTS + i`. The symbol is one column, with an input row's number."""
 
     weights: Floats  # the module's parameters end to end, and then the numbers in its code
-    parameters: int  # how many of the weights are parameters
+    parameters: dict[str, tuple[int, ...]]  # their names and shapes
     operations: tuple[Operation, ...]
     initial: Operand  # from the weights
     following: Operand  # the next state, from the state and the symbol
     scores: Operand  # from the state
+    rounds_alike: bool = True  # false if a scan in log space was rewritten as the recurrence
 
     @property
     def width(self) -> int:

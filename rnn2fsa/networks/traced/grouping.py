@@ -12,16 +12,17 @@ from rnn2fsa.networks.traced.graph import INPUTS, STATE, SYMBOL, WEIGHTS, Graph,
 _FEWEST_ROWS = 2  # of a matrix; a product with fewer is a `dot`
 
 
-def as_graph(expressions: Expressions, step: Step) -> Graph:
+def as_graph(expressions: Expressions, step: Step, parameters: dict[str, tuple[int, ...]]) -> Graph:
     grouping = _Grouping(expressions, step)
     operations = tuple(grouping.operation(members) for members in grouping.groups)
     return Graph(
         weights=expressions.weights,
-        parameters=len(expressions.parameters),
+        parameters=parameters,
         operations=operations,
         initial=grouping.operand(step.initial),
         following=grouping.operand(step.following),
         scores=grouping.operand(step.scores),
+        rounds_alike=expressions.rounds_alike,
     )
 
 

@@ -24,6 +24,8 @@ class Lowering:
 
     def __init__(self, expressions: Expressions, length: int) -> None:
         self._expressions, self._length = expressions, length
+        self._reach = 0
+        self._unshifted: dict[tuple[int, int], int] = {}  # see `_log_scan`
         self.rules: dict[str, Callable[..., Any]] = self._entrywise() | {
             "mm": self._product,
             "bmm": self._product,
@@ -46,7 +48,7 @@ class Lowering:
             "linalg_vector_norm": self._norm,
             "cumsum": partial(self._scan, self._binary("add"), 0.0),
             "cumprod": partial(self._scan, self._binary("mul"), 1.0),
-            "logcumsumexp": partial(self._scan, self._log_add_exp, None),
+            "logcumsumexp": self._log_scan,
             "_softmax": self._softmax,
             "_log_softmax": self._log_softmax,
             "layer_norm": self._layer_norm,
@@ -126,8 +128,12 @@ class Lowering:
         one = int(expressions.literals(1))
         made = []
         for a, b in zip(left.ravel().tolist(), right.ravel().tolist(), strict=True):
-            mixed = _as_mix(expressions, a, b, one) or _as_mix(expressions, b, a, one)
-            made.append(expressions.make("mix", *mixed) if mixed else expressions.make("add", a, b))
+            if (known := self._unshifted.get((a, b), self._unshifted.get((b, a)))) is not None:
+                made.append(known)
+            elif mixed := _as_mix(expressions, a, b, one) or _as_mix(expressions, b, a, one):
+                made.append(expressions.make("mix", *mixed))
+            else:
+                made.append(expressions.make("add", a, b))
         return np.array(made, np.int64).reshape(left.shape)
 
     def _clamp(self, x: Ints, least: Term | None = None, most: Term | None = None) -> Ints:
@@ -190,6 +196,8 @@ class Lowering:
         zero = int(self._expressions.literals(0))
         x = np.pad(x, ((0, 0), (0, 0), (padding, padding)), constant_values=zero)
         span = (weight.shape[2] - 1) * dilation + 1
+        self._reach += span
+        self._expressions.reach = max(self._expressions.reach, self._reach)
         windows = sliding_window_view(x, span, axis=2)[:, :, ::stride, ::dilation]
         batch, _, places, _ = windows.shape
         windows = windows.transpose(0, 2, 1, 3).reshape(batch, places, groups, 1, -1)
@@ -237,6 +245,25 @@ class Lowering:
         terms = (np.asarray(term) for term in np.moveaxis(x, axis, 0))
         initial = None if start is None else self._expressions.of(start)
         return np.stack(list(accumulate(terms, join, initial=initial))[start is not None :], axis)
+
+    def _log_scan(self, x: Ints, axis: int) -> Ints:
+        """`s + logcumsumexp(v - s)`, where `s = cumsum(a)`, is `r = logaddexp(r + a, v)` at each step.
+
+        Both halves drift without end, and `r` does not. So it is kept for when they are added.
+        """
+        expressions = self._expressions
+        parts = _as_log_recurrence(expressions, np.moveaxis(x, axis, 0))
+        if parts is None:
+            return self._scan(self._log_add_exp, None, x, axis)
+        values, sums, decays = parts
+        states = [values[0]]
+        for value, decay in zip(values[1:], decays, strict=True):
+            states.append(self._log_add_exp(self._apply("add", states[-1], decay), value))
+        shifted = self._apply("sub", np.array(states), sums)
+        pairs = zip(sums.ravel().tolist(), shifted.ravel().tolist(), strict=True)
+        self._unshifted |= zip(pairs, np.ravel(states).tolist(), strict=True)
+        expressions.rounds_alike = False
+        return np.moveaxis(shifted, 0, axis)
 
     def _below_peak(self, x: Ints, axis: int) -> tuple[Ints, Ints]:
         """`x` less its maximum, and the sum of the exponentials of that."""
@@ -308,3 +335,20 @@ def _as_mix(expressions: Expressions, left: int, right: int, one: int) -> tuple[
                 if expressions[rest][:2] == ("sub", (one, share)):
                     return share, x, y
     return None
+
+
+def _as_log_recurrence(expressions: Expressions, terms: Ints) -> tuple[Ints, Ints, Ints] | None:
+    """`v`, `s` and `a`, if the terms are `v - s`, and each `s` but the first is the last plus `a`."""
+
+    def halves(name: str, wholes: Ints) -> Ints | None:
+        found = [expressions[whole] for whole in wholes.ravel().tolist()]
+        if any(expression.name != name for expression in found):
+            return None
+        pairs = np.array([expression.arguments for expression in found], np.int64)
+        return pairs.reshape(-1, 2).T.reshape(2, *wholes.shape)
+
+    differences = halves("sub", terms)
+    additions = None if differences is None else halves("add", differences[1][1:])
+    if differences is None or additions is None or (additions[0] != differences[1][:-1]).any():
+        return None
+    return differences[0], differences[1], additions[1]

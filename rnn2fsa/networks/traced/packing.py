@@ -37,6 +37,11 @@ class PackedGraph:
             np.concatenate(self._matrices),
         )
 
+    @property
+    def products(self) -> int:
+        """Roughly, counting every other operation as one."""
+        return sum(len(part) for part in self._program)
+
     def arguments(self) -> tuple[Ints, Ints, Floats, Floats]:
         """With a work space of its own, so that threads can share the program."""
         spare = np.zeros(self._count * WORDS + _ALIGNMENT, np.float32)

@@ -44,8 +44,8 @@ class TorchGraph:
     A value has a row for each word, or one row for all.
     """
 
-    def __init__(self, graph: Graph, rows: int, weights: Tensor | None = None) -> None:
-        self.graph = graph
+    def __init__(self, graph: Graph, rows: int, weights: Tensor | None = None, start_rows: tuple[int, ...] = (), end_rows: tuple[int, ...] = ()) -> None:
+        self.graph, self._start_rows, self._end_rows = graph, start_rows, end_rows
         weights = torch.tensor(graph.weights) if weights is None else weights
         values = {WEIGHTS: weights[None], SYMBOL: torch.arange(rows).to(weights)[:, None]}
         for result in (graph.initial, graph.following, graph.scores):
@@ -53,9 +53,12 @@ class TorchGraph:
         self.constants = {n: v for n, v in values.items() if graph.stages[n] == WEIGHTS}
         self.tables = {n: v.expand(rows, -1) for n, v in values.items() if graph.stages[n] == SYMBOL}
 
-    def start(self) -> Tensor:
-        """(1, width)"""
+    def initial(self) -> Tensor:
         return gather(self.graph.initial, self.constants)
+
+    def start(self) -> Tensor:
+        """(1, width): the state before a word's first symbol."""
+        return self._feed(self.initial(), self._start_rows)
 
     def inputs(self, rows: Tensor) -> Values:
         """All that a step knows before it looks at the state."""
@@ -66,7 +69,12 @@ class TorchGraph:
         return self._result(self.graph.following, self.inputs(rows), states)
 
     def read(self, states: Tensor) -> Tensor:
-        return self._result(self.graph.scores, self.constants, states)
+        return self._result(self.graph.scores, self.constants, self._feed(states, self._end_rows))
+
+    def _feed(self, states: Tensor, rows: tuple[int, ...]) -> Tensor:
+        for row in rows:
+            states = self.step(states, torch.tensor([row]))
+        return states
 
     def _result(self, result: Operand, known: Values, states: Tensor) -> Tensor:
         values = self.graph.evaluate(result, known | {STATE: states}, apply)
