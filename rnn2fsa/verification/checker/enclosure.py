@@ -125,7 +125,7 @@ def summing_error(x: Enclosure, weight: Floats, bias: Floats, terms: int) -> Flo
 def add(x: Enclosure, y: Enclosure) -> Enclosure:
     one = np.ones_like(x.low)
     return _rounded(
-        _combine([(one, x), (one, y)], 0 * one, 0 * one, x.low + y.low, x.high + y.high)
+        combine([(one, x), (one, y)], 0 * one, 0 * one, x.low + y.low, x.high + y.high)
     )
 
 
@@ -133,7 +133,7 @@ def multiply(x: Enclosure, y: Enclosure) -> Enclosure:
     corners = np.array([x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high])
     terms, offset = [(y.middle, x), (x.middle, y)], -x.middle * y.middle
     error = x.radius * y.radius + SLOP * x.magnitude * y.magnitude
-    return _rounded(_combine(terms, offset, error, corners.min(axis=0), corners.max(axis=0)))
+    return _rounded(combine(terms, offset, error, corners.min(axis=0), corners.max(axis=0)))
 
 
 def mix(share: Enclosure, x: Enclosure, y: Enclosure) -> Enclosure:
@@ -144,7 +144,7 @@ def mix(share: Enclosure, x: Enclosure, y: Enclosure) -> Enclosure:
     gap = x.middle - y.middle
     terms = [(share.middle, x), (1 - share.middle, y), (gap, share)]
     error = share.radius * (x.radius + y.radius) + allowance
-    return _combine(terms, -gap * share.middle, error, low - allowance, high + allowance)
+    return combine(terms, -gap * share.middle, error, low - allowance, high + allowance)
 
 
 def activate(name: str, x: Enclosure) -> Enclosure:
@@ -165,7 +165,7 @@ def activate(name: str, x: Enclosure) -> Enclosure:
     )
     least, most = gaps.min(axis=0), gaps.max(axis=0)
     low, high = np.maximum(low - allowance, floor), np.minimum(high + allowance, ceiling)
-    return _combine([(slope, x)], (least + most) / 2, (most - least) / 2 + allowance, low, high)
+    return combine([(slope, x)], (least + most) / 2, (most - least) / 2 + allowance, low, high)
 
 
 # Each function, its least and greatest value, and its allowance.
@@ -176,7 +176,7 @@ _ACTIVATIONS: dict[str, tuple[Callable[[Floats], Floats], float, float, float]] 
 }
 
 
-def _combine(
+def combine(
     terms: Sequence[tuple[Floats, Enclosure]],
     offset: Floats,
     error: Floats,
