@@ -13,9 +13,9 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.display import Displayed
 from rnn2fsa.languages.protocol import Grammar
-from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.verification.checker.bounds import Bounded, fingerprint
 from rnn2fsa.search.short_words import Exhaustive
-from rnn2fsa.verification.checker.certificate import Certificate, fingerprint
+from rnn2fsa.verification.checker.certificate import Certificate
 from rnn2fsa.verification.checker.check import CertificateError, checking
 from rnn2fsa.verification.faults import Fault, Findings
 from rnn2fsa.verification.prover.prove import Prover
@@ -139,7 +139,7 @@ class _Proofs:
         self.provers: list[Prover] = []
         self._by_running: Certificate | None = None
         self._refusal = ""
-        if (claim := question.claim) and isinstance(question.model, RecurrentNetwork):
+        if (claim := question.claim) and isinstance(question.model, Bounded):
             claims = dict.fromkeys([replace(claim, max_length=None), claim])
             self.provers = [Prover(question.model, claim, meter) for claim in claims]
 

@@ -23,8 +23,7 @@ from rnn2fsa.loading.opening import OpenedModel, Source, open_model
 from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.networks.language_models import LanguageModel
 from rnn2fsa.networks.protocol import Model
-from rnn2fsa.networks.recurrent.network import RecurrentNetwork
-from rnn2fsa.verification.checker.certificate import fingerprint
+from rnn2fsa.verification.checker.bounds import Bounded, fingerprint
 from rnn2fsa.verification.prover.prove import prove
 from rnn2fsa.workflows.verify import open_for_proofs
 
@@ -84,7 +83,7 @@ def extract(
         )
 
     def is_proved(automaton: Automaton, meter: Meter) -> bool:
-        return isinstance(network, RecurrentNetwork) and bool(
+        return isinstance(network, Bounded) and bool(
             prove(network, automaton, meter, ignore_empty=ignore_empty)
         )
 
@@ -141,7 +140,7 @@ def _identity(network: Model) -> str:
     """A black box is known by its answers on a few fixed words."""
     if isinstance(network, LanguageModel):
         return f"{_identity(network.network)} {network.has_end}"
-    if isinstance(network, RecurrentNetwork):
+    if isinstance(network, Bounded):
         return fingerprint(network)
     lengths, width = np.arange(1, 257) % 16 + 1, len(network.alphabet)
     symbols = np.arange(lengths.sum()) ** 2 * 7919 // 1009 % width

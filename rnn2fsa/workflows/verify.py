@@ -13,7 +13,7 @@ from rnn2fsa.languages.grammar import GrammarLike, load_grammar
 from rnn2fsa.loading.opening import OpenedModel, Source, open_model
 from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.networks.protocol import Model
-from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.verification.checker.bounds import Bounded
 from rnn2fsa.verification.checker.certificate import Certificate, load_certificate
 from rnn2fsa.verification.checker.check import CertificateError, checking
 from rnn2fsa.verification.checker.claim import Claim
@@ -97,8 +97,8 @@ def open_for_proofs(model: Source | OpenedModel, **reading: Any) -> OpenedModel:
     return opened
 
 
-def steppable(model: Model, what: str) -> RecurrentNetwork:
-    if not isinstance(model, RecurrentNetwork):
+def steppable(model: Model, what: str) -> Bounded:
+    if not isinstance(model, Bounded):
         raise InputError(
             f"{what} only {COVERED}, and this model is none. "
             "`rnn2fsa verify` can still search it for faults."

@@ -10,7 +10,8 @@ from rnn2fsa.automata.machines import DFA
 from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.errors import InputError
 from rnn2fsa.verification.checker import check as checker
-from rnn2fsa.verification.checker.certificate import Certificate, fingerprint, load_certificate
+from rnn2fsa.verification.checker.certificate import Certificate, load_certificate
+from rnn2fsa.verification.checker.bounds import fingerprint
 from rnn2fsa.verification.checker.claim import Claim
 from rnn2fsa.verification.prover.prove import prove
 from rnn2fsa.workflows.verify import check

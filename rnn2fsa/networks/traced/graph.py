@@ -11,6 +11,7 @@ Running, bounding and tuning are readings of this graph. Each gives a meaning to
     lookup(table, row)       (n, k) and (n,) give (n,); the row depends on the symbol alone
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -78,6 +79,16 @@ class Graph:
     @property
     def width(self) -> int:
         return self.initial.shape[0]
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(math.prod(shape) for shape in self.parameters.values())
+
+    def parameter_arrays(self) -> dict[str, Floats]:
+        """As the module's state dict would hold them."""
+        ends = np.cumsum([math.prod(shape) for shape in self.parameters.values()], dtype=np.int64)
+        parts = zip(self.parameters.items(), np.split(self.weights, ends), strict=False)
+        return {name: part.reshape(shape) for (name, shape), part in parts}
 
     @cached_property
     def stages(self) -> Ints:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from rnn2fsa.arrays import Ints
 from rnn2fsa.networks.traced.cutting import Step
 from rnn2fsa.networks.traced.expressions import NEVER, Expressions, NotRecurrent
 from rnn2fsa.networks.traced.graph import INPUTS, STATE, SYMBOL, WEIGHTS, Graph, Operand, Operation
@@ -16,7 +17,7 @@ def as_graph(expressions: Expressions, step: Step, parameters: dict[str, tuple[i
     grouping = _Grouping(expressions, step)
     operations = tuple(grouping.operation(members) for members in grouping.groups)
     return Graph(
-        weights=expressions.weights,
+        weights=expressions.weights[grouping.weights],
         parameters=parameters,
         operations=operations,
         initial=grouping.operand(step.initial),
@@ -34,6 +35,7 @@ class _Grouping:
         uses = [expressions.below(roots) for roots in (step.initial, step.following, step.scores)]
         numbers = sorted(set().union(*uses))
         self._places = np.zeros((max(numbers, default=0) + 1, 2), np.int64)  # value and column
+        self.weights = _weights_used(expressions, numbers, step)
         products = [n for n in numbers if expressions[n].name == "dot"]
         self._shared = Counter(factors[1] for n in products if (factors := self._factors(n)))
         depths: dict[int, int] = {}
@@ -70,6 +72,8 @@ class _Grouping:
     def operand(self, entries: Sequence[int] | Sequence[Sequence[int] | int] | int) -> Operand:
         numbers = np.array(entries, np.int64)
         values, columns = np.full_like(numbers, WEIGHTS), ~numbers
+        is_literal = columns >= len(self._expressions.parameters)
+        columns[is_literal] = np.searchsorted(self.weights, columns[is_literal])
         made = numbers >= 0
         values[made], columns[made] = self._places[numbers[made]].T
         return Operand(values, columns)
@@ -93,3 +97,12 @@ class _Grouping:
             return "linear", factors[1]
         is_on_vectors = name in ("dot", "lookup")
         return name, len(self._expressions[arguments[0]].arguments) if is_on_vectors else 0
+
+
+def _weights_used(expressions: Expressions, numbers: list[int], step: Step) -> Ints:
+    """Every parameter, but not the numbers that merely lay in memory, as after `torch.empty`."""
+    is_used = np.arange(len(expressions.weights)) < len(expressions.parameters)
+    roots = step.initial + step.following + step.scores
+    for arguments in (roots, *(expressions[number].arguments for number in numbers)):
+        is_used[[~argument for argument in arguments if argument < 0]] = True
+    return np.flatnonzero(is_used)

@@ -71,23 +71,6 @@ class Certificate:
         return f"<Certificate: {self.size:,} regions for {self.claim.automaton!r}>"
 
 
-def fingerprint(network: RecurrentNetwork) -> str:
-    """A hash of all that decides the network's answers."""
-    weights = network.weights
-    arrays = arrays_of(weights)
-    layout = [
-        [network.alphabet, network.classes, weights.head_reads_state],
-        [weights.symbol_rows, weights.start_rows, weights.end_rows],
-        [layer.cell for layer in weights.layers],
-        [dense.activation for dense in weights.head],
-        [None if array is None else array.shape for array in arrays],
-    ]
-    digest = hashlib.sha256(json.dumps(layout, default=int).encode())
-    for array in arrays:
-        digest.update(b"" if array is None else array.astype("<f4").tobytes())
-    return digest.hexdigest()
-
-
 def load_certificate(path: PathLike) -> Certificate:
     path = check_readable(path)
     try:

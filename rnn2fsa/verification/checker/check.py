@@ -1,6 +1,6 @@
 """The checker: one pass over a certificate, with no search and no trust in whoever made it.
 
-It rests on `claim`, `regions`, `set_network` and `enclosure`. By induction on a word's length, the
+It rests on the other files of this package. By induction on a word's length, the
 three things that it confirms put every hidden state in a region that gives the wanted answer.
 """
 
@@ -12,12 +12,13 @@ import torch
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.specification import ANY, Specification
 from rnn2fsa.errors import Rnn2fsaError
-from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.verification.checker.bounds import Bounded, SetStepper, fingerprint, obstacle, on_sets
+from rnn2fsa.networks.traced.network import TracedNetwork
 from rnn2fsa.networks.recurrent.torch_cells import TorchCells
-from rnn2fsa.verification.checker.certificate import NOWHERE, Certificate, Invariant, fingerprint
+from rnn2fsa.verification.checker.certificate import NOWHERE, Certificate, Invariant
 from rnn2fsa.verification.checker.enclosure import Enclosure
 from rnn2fsa.verification.checker.regions import Regions, covering, parts_of
-from rnn2fsa.verification.checker.set_network import LEAST_LEAD, SetNetwork, obstacle
+from rnn2fsa.verification.checker.set_network import LEAST_LEAD
 
 MAX_WORDS_RUN = 1 << 25
 MAX_LENGTH_RUN = 1000
@@ -27,7 +28,7 @@ class CertificateError(Rnn2fsaError):
     """The certificate does not prove its claim of this network."""
 
 
-def checking(network: RecurrentNetwork, certificate: Certificate) -> Iterator[None]:
+def checking(network: Bounded, certificate: Certificate) -> Iterator[None]:
     """Raises `CertificateError` or ends. It yields often, so that a caller can keep to a limit."""
     _require(
         certificate.network == fingerprint(network),
@@ -39,18 +40,18 @@ def checking(network: RecurrentNetwork, certificate: Certificate) -> Iterator[No
             network, claim.table(network, count_length=False), claim.max_length
         )
         return
-    if reason := obstacle(network.weights):
+    if reason := obstacle(network):
         raise CertificateError(reason)
     yield from _check_invariant(
-        SetNetwork(network.weights), claim.table(network), certificate.invariant
+        on_sets(network), claim.table(network), certificate.invariant
     )
 
 
 def _check_invariant(
-    network: SetNetwork, table: Specification, invariant: Invariant
+    network: SetStepper, table: Specification, invariant: Invariant
 ) -> Iterator[None]:
     regions, targets = invariant.regions, invariant.targets
-    _check_shapes(invariant, network.weights.width, table.transitions.shape[1])
+    _check_shapes(invariant, network.width, table.transitions.shape[1])
     states = _states_of_regions(table, targets)
     start = network.start()
     even = np.ones((1, parts_of(start)))
@@ -130,11 +131,11 @@ def _holds(regions: Regions, which: Ints, sets: Enclosure, shares: Floats) -> bo
 
 
 def _run_every_word(
-    network: RecurrentNetwork, table: Specification, longest: int | None
+    network: Bounded, table: Specification, longest: int | None
 ) -> Iterator[None]:
     """Depth first, in torch's own operations."""
-    cells, rows = TorchCells(network.weights), np.array(network.weights.symbol_rows)
-    at_once = max((1 << 17) // (network.weights.width * len(rows)), 1)
+    cells, rows = network.in_torch(), np.array(network.symbol_rows)
+    at_once = max((1 << 17) // (network.width * len(rows)), 1)
     waiting, count = [(cells.start(), np.zeros(1, np.int64), 0)], 0
     while waiting:
         hidden, states, length = waiting.pop()

@@ -17,7 +17,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnn2fsa.arrays import Floats
+from rnn2fsa.arrays import Floats, Ints
 
 ACTIVATION_ERROR = 1e-6  # allowed to tanh and sigmoid, which must also keep to their ranges
 ROUNDOFF = 1.01 * 2.0**-24  # of one float32 operation, and 1% for second-order terms
@@ -63,7 +63,7 @@ class Enclosure:
         """What float64's error is relative to."""
         return abs(self.centre) + self.reach + self.error + self.magnitude
 
-    def __getitem__(self, columns: slice) -> "Enclosure":
+    def __getitem__(self, columns: slice | Ints) -> "Enclosure":
         arrays = self.low, self.high, self.centre, self.error, self.generators, self.reach
         low, high, centre, error, generators, reach = (array[..., columns] for array in arrays)
         return Enclosure(low, high, centre, error, generators, reach, self.ball)

@@ -34,7 +34,7 @@ def arrays_of(weights: Weights) -> list[Floats | None]:
     return arrays + [array for dense in weights.head for array in (dense.weight, dense.bias)]
 
 
-def obstacle(weights: Weights) -> str | None:
+def stack_obstacle(weights: Weights) -> str | None:
     """Why the allowance for rounding does not cover these weights, if it does not."""
     arrays = [array for array in arrays_of(weights) if array is not None]
     if not all(abs(array).max(initial=0) <= MAX_WEIGHT for array in arrays):
@@ -47,7 +47,7 @@ def obstacle(weights: Weights) -> str | None:
 
 class SetNetwork:
     def __init__(self, weights: Weights) -> None:
-        self.weights = weights
+        self.weights, self.width = weights, weights.width
         self.rows = np.array(weights.symbol_rows)
 
     def start(self) -> Enclosure:

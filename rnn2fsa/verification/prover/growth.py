@@ -11,7 +11,8 @@ from rnn2fsa.budget import Meter
 from rnn2fsa.verification.checker.certificate import NOWHERE, Invariant
 from rnn2fsa.verification.checker.enclosure import Enclosure
 from rnn2fsa.verification.checker.regions import Regions, covering, parts_of
-from rnn2fsa.verification.checker.set_network import CELL_LIMIT, LEAST_LEAD, SetNetwork
+from rnn2fsa.verification.checker.set_network import CELL_LIMIT, LEAST_LEAD
+from rnn2fsa.verification.checker.bounds import SetStepper
 from rnn2fsa.verification.prover.partition import SATURATION, Partition
 
 _MAX_SWEEPS = 100
@@ -25,7 +26,7 @@ _THICKNESS = 0.001
 class Growth:
     """One attempt. After `run` there is an `invariant`, or `failed` lists the regions at fault."""
 
-    def __init__(self, network: SetNetwork, partition: Partition, meter: Meter) -> None:
+    def __init__(self, network: SetStepper, partition: Partition, meter: Meter) -> None:
         self.network, self.partition, self.meter = network, partition, meter
         centres = partition.centres.astype(np.float64)
         count, width = centres.shape

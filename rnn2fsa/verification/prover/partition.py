@@ -15,7 +15,7 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.specification import Specification
 from rnn2fsa.automata.tables import breadth_first
-from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.networks.protocol import Stepper
 from rnn2fsa.verification.checker.certificate import NOWHERE
 
 SATURATION = 4  # beyond this size an LSTM's cell hardly shows
@@ -33,7 +33,7 @@ class Partition:
     targets: Ints  # (regions, symbols)
     distances: Floats  # (regions, symbols), from each image to its target's centre
 
-    def __init__(self, network: RecurrentNetwork, table: Specification) -> None:
+    def __init__(self, network: Stepper, table: Specification) -> None:
         self.network, self.table = network, table
         self.states: Ints = np.zeros(0, np.int64)
         self.centres = network.initial_states(0)

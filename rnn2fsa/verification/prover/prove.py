@@ -11,11 +11,10 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.automata.specification import Specification
 from rnn2fsa.budget import Meter
-from rnn2fsa.networks.recurrent.network import RecurrentNetwork
-from rnn2fsa.verification.checker.certificate import Certificate, Invariant, fingerprint
+from rnn2fsa.verification.checker.bounds import Bounded, fingerprint, obstacle, on_sets
+from rnn2fsa.verification.checker.certificate import Certificate, Invariant
 from rnn2fsa.verification.checker.check import CertificateError, checking
 from rnn2fsa.verification.checker.claim import Claim
-from rnn2fsa.verification.checker.set_network import SetNetwork, obstacle
 from rnn2fsa.verification.prover.growth import Growth
 from rnn2fsa.verification.prover.partition import Partition
 
@@ -26,7 +25,7 @@ MAX_TRANSITIONS = 30_000  # of the claim's table
 
 
 def prove(
-    network: RecurrentNetwork, automaton: Automaton, meter: Meter, *, ignore_empty: bool = False
+    network: Bounded, automaton: Automaton, meter: Meter, *, ignore_empty: bool = False
 ) -> Certificate | None:
     """A certificate that the checker has passed, if one is found in time.
 
@@ -42,7 +41,7 @@ def prove(
 class Prover:
     """`run` yields often. When it ends, there is a checked `certificate` or a `reason`."""
 
-    def __init__(self, network: RecurrentNetwork, claim: Claim, meter: Meter) -> None:
+    def __init__(self, network: Bounded, claim: Claim, meter: Meter) -> None:
         self.network, self.claim, self.meter = network, claim, meter
         self.certificate: Certificate | None = None
         self.reason = "time ran out before a proof was tried"
@@ -58,7 +57,7 @@ class Prover:
             yield
 
     def _attempts(self) -> Iterator[None]:
-        if reason := obstacle(self.network.weights):
+        if reason := obstacle(self.network):
             self.reason = reason
             return
         claim, symbols = self.claim, len(self.network.alphabet)
@@ -82,8 +81,8 @@ class Prover:
                 return
 
     def _invariants(self, table: Specification) -> Iterator[Invariant | None]:
-        width, symbols = self.network.weights.width, len(self.network.alphabet)
-        sets, rng = SetNetwork(self.network.weights), np.random.default_rng(0)
+        width, symbols = self.network.width, len(self.network.alphabet)
+        sets, rng = on_sets(self.network), np.random.default_rng(0)
         most = min(MAX_FLOATS // (width * (width + 2 * symbols)), MAX_REGIONS)
         ellipsoids = width <= MAX_ELLIPSOID_WIDTH and len(table.wanted) < most
         for with_ellipsoids in (False, True)[: 1 + ellipsoids]:

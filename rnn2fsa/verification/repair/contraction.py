@@ -12,6 +12,8 @@ from torch.nn.functional import linear
 
 from rnn2fsa.networks.recurrent.torch_cells import ACTIVATIONS, TorchCells
 from rnn2fsa.networks.recurrent.weights import Layer
+from rnn2fsa.networks.traced.graph import INPUTS, STATE, Graph, Operation
+from rnn2fsa.networks.traced.torch_graph import FUNCTIONS, TorchGraph, gather
 
 _RADIUS = 0.2
 _WORST_UNIT = 0.2
@@ -65,7 +67,71 @@ def expansion_loss(cells: TorchCells, states: Tensor, rows: Tensor) -> Tensor:
         parts = _cell(cells, layer, fed, back, hidden, cell)
         inputs = parts[0]
         outputs += parts
-    factors = torch.cat([box.radius for box in outputs], dim=1) / _RADIUS
+    return _loss(torch.cat([box.radius for box in outputs], dim=1), latching)
+
+
+def graph_expansion_loss(cells: TorchGraph, states: Tensor, rows: Tensor) -> Tensor:
+    """The same, for a traced network."""
+    graph, points = cells.graph, cells.inputs(rows)
+    middles = points | {STATE: states}
+    radii = {number: torch.zeros_like(point) for number, point in points.items()}
+    radii[STATE] = torch.full_like(states, _RADIUS)
+    latching = states.new_zeros(())
+    for number, operation in graph.needed_for(graph.following):
+        if number not in middles:
+            boxes = [_Box(gather(x, middles), gather(x, radii)) for x in operation.operands]
+            middles[number], radii[number] = _applied(operation.name, *boxes)
+            if (kept := _share_kept(graph, operation, boxes)) is not None:
+                latching = latching + kept.logit(1e-6).relu().square().mean()
+    return _loss(gather(graph.following, radii), latching)
+
+
+def _share_kept(graph: Graph, operation: Operation, boxes: list[_Box]) -> Tensor | None:
+    """The value of the gate, if the operation is one that keeps a part of the old state."""
+    is_old = [bool((operand.values == STATE).all()) for operand in operation.operands]
+    if operation.name == "mix" and any(is_old[1:]):
+        return boxes[0].middle if is_old[1] else 1 - boxes[0].middle
+    if operation.name == "mul" and any(is_old):
+        other = is_old.index(True) - 1
+        sources = [value - INPUTS for value, _ in operation.operands[other].parts]
+        if all(n >= 0 and graph.operations[n].name == "sigmoid" for n in sources):
+            return boxes[other].middle
+    return None
+
+
+def _applied(name: str, x: _Box, *others: _Box) -> _Box:
+    middle = FUNCTIONS[name](x.middle, *(box.middle for box in others))
+    match name, others:
+        case "add" | "sub", [y]:
+            return _Box(middle, x.radius + y.radius)
+        case "mul", [y]:
+            return x.times(y)
+        case "div", [y]:
+            return _Box(middle, (x.radius + middle.abs() * y.radius) / y.middle.abs())
+        case "linear", [y, _]:
+            return _Box(middle, linear(y.radius, x.middle[0].abs()))
+        case "dot", [y, bias]:
+            return _Box(middle, x.times(y).radius.sum(dim=2) + bias.radius)
+        case "mix", [y, z]:
+            spread = (y.middle - z.middle).abs() + y.radius + z.radius
+            return _Box(middle, torch.lerp(z.radius, y.radius, x.middle) + x.radius * spread)
+        case "where", [y, z]:
+            return _Box(middle, FUNCTIONS[name](x.middle, y.radius, z.radius))
+        case "greater" | "equal", _:
+            return _Box(middle, torch.zeros_like(middle))
+        case "square", _:
+            return x.times(x)
+        case "sin", _:
+            return _Box(middle, x.radius)
+        case "log" | "sqrt", _:  # the box may reach outside their domain, so take the slope
+            return _Box(middle, x.radius / (x.middle if name == "log" else 2 * middle).clamp(1e-6))
+    boxes = (x, *others)  # the rest are monotone
+    low, high = (FUNCTIONS[name](*(b.middle + side * b.radius for b in boxes)) for side in (-1, 1))
+    return _Box((high + low) / 2, (high - low) / 2)
+
+
+def _loss(radii: Tensor, latching: Tensor) -> Tensor:
+    factors = radii / _RADIUS
     typical, worst = (x.square().log1p().mean() for x in (factors, factors.norm(6, dim=1)))
     return typical + _WORST_UNIT * worst + _LATCHES * latching
 

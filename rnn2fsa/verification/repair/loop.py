@@ -12,11 +12,12 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import draw_words, edit_words
 from rnn2fsa.automata.specification import ANY
 from rnn2fsa.budget import Budget, Meter
-from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.verification.checker.bounds import Bounded
+from rnn2fsa.verification.repair.tunable import Tunable
 from rnn2fsa.networks.training.trainer import FUSED_ADAM, Schedule, fit
 from rnn2fsa.verification.decide import Verification, decide
 from rnn2fsa.verification.question import Question
-from rnn2fsa.verification.repair.tuning import Tunable, Tuning, skewed_odds
+from rnn2fsa.verification.repair.tuning import Tuning, skewed_odds
 
 SHORT, LONG = range(51), range(100, 401)
 
@@ -69,7 +70,7 @@ def words_around(
     return WordBatch.join(parts)
 
 
-def errors_on(question: Question, network: RecurrentNetwork, words: WordBatch) -> Errors:
+def errors_on(question: Question, network: Bounded, words: WordBatch) -> Errors:
     wanted = question.wanted(words)
     wrong = (network.classify(words) != wanted) & (wanted != ANY)
     return Errors(_rate(wrong, wanted), words.take(wrong))
@@ -89,23 +90,20 @@ def _rate(wrong: Bools, wanted: Ints) -> float:
 
 
 class Mending:
-    """`free` are the arrays of the network's weights that may change."""
-
     def __init__(
         self,
-        network: RecurrentNetwork,
-        free: Sequence[Floats],
+        module: Tunable,
         question: Question,
         meter: Meter,
         seed: int,
         progress: Callable[[Round], None] | None = None,
     ) -> None:
-        self.network, self.question, self.meter = network, question, meter
+        self.network, self.question, self.meter = module.network, question, meter
         self.seed, self.progress = seed, progress
         self.rounds: list[Round] = []
         self._rng = np.random.default_rng([seed, 1])
-        self._module = Tunable(network.weights, free, network.device)
-        self._tuning = Tuning(self._module, network, question)
+        self._module = module
+        self._tuning = Tuning(module, module.network, question)
         self._counterexamples: list[WordBatch] = []
         self._clean = self._steps = 0
 
@@ -114,7 +112,7 @@ class Mending:
         """Those of the original and of every round."""
         return WordBatch.join(self._counterexamples)
 
-    def run(self, before: Verification) -> tuple[RecurrentNetwork, Round] | None:
+    def run(self, before: Verification) -> tuple[Bounded, Round] | None:
         """The best network and the round that made it, unless the original was as good."""
         self._prepare(self.network, before)
         schedule = _Cooling(
@@ -128,7 +126,7 @@ class Mending:
         fitted = fit(
             self._module, self._loss, self._score, schedule, seed=self.seed, optimiser=FUSED_ADAM
         )
-        network, best = self._current(), self.rounds[fitted.history.index(fitted.best)]
+        network, best = self._module.tuned_network(), self.rounds[fitted.history.index(fitted.best)]
         verdict = best.verification.verdict if best.verification else "differs"
         if verdict == "proved" or (verdict, before.verdict) == ("undecided", "differs"):
             return network, best
@@ -142,7 +140,7 @@ class Mending:
         return self._tuning.loss(rng, step)
 
     def _score(self) -> float:
-        network, question = self._current(), self.question
+        network, question = self._module.tuned_network(), self.question
         words = self._words()
         error, verification = errors_on(question, network, words).rate, None
         seconds = min(_SECONDS_TO_VERIFY * (1 + self._clean), self.meter.seconds_left)
@@ -167,7 +165,7 @@ class Mending:
             self._prepare(network, verification)
         return self._clean if clean else -error + 1e-9 * len(self.rounds)
 
-    def _prepare(self, network: RecurrentNetwork, verification: Verification | None) -> None:
+    def _prepare(self, network: Bounded, verification: Verification | None) -> None:
         if verification:
             self._counterexamples.append(
                 WordBatch.encode(network.alphabet, verification.counterexamples)
@@ -189,8 +187,3 @@ class Mending:
         parts = ((1000, SHORT), (200, LONG))
         return WordBatch.join([words_around(self.question, *part, self._rng) for part in parts])
 
-    def _current(self) -> RecurrentNetwork:
-        old = self.network
-        return RecurrentNetwork(
-            self._module.tuned_weights(), old.alphabet, old.classes, device=old.device
-        )

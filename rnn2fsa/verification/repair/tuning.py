@@ -19,14 +19,12 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.specification import ANY
 from rnn2fsa.automata.tables import breadth_first, number_rows
-from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.networks.protocol import Stepper
 from rnn2fsa.networks.recurrent.torch_cells import TorchCells
 from rnn2fsa.networks.recurrent.weights import Dense, Layer, Weights
 from rnn2fsa.verification.prover.partition import SATURATION
 from rnn2fsa.verification.question import Question
-from rnn2fsa.verification.repair.contraction import expansion_loss
-
-Part = TypeVar("Part", Weights, Layer, Dense)
+from rnn2fsa.verification.repair.tunable import Tunable
 
 _BATCH = 128
 _STEPS = 3
@@ -38,33 +36,10 @@ _GUIDED_STEPS = 500
 _SHRINK_FROM, _SHRINK_RAMP = 100, 200  # steps
 
 
-class Tunable(nn.Module, TorchCells):
-    """A network in which some of the weights' arrays are parameters."""
-
-    def __init__(self, weights: Weights, free: Sequence[Floats], device: str) -> None:
-        nn.Module.__init__(self)
-        TorchCells.__init__(self, weights, device)
-        tuned = {id(array): nn.Parameter(self.tensor(array)) for array in free}
-        self._tensors.update(tuned)
-        self.tuned = nn.ParameterList(tuned.values())
-
-    def tuned_weights(self) -> Weights:
-        layers, head = map(self._now, self.weights.layers), map(self._now, self.weights.head)
-        return replace(self._now(self.weights), layers=tuple(layers), head=tuple(head))
-
-    def _now(self, part: Part) -> Part:
-        arrays: dict[str, Any] = {
-            name: self.tensor(value).detach().cpu().numpy().copy()
-            for name, value in vars(part).items()
-            if isinstance(value, np.ndarray)
-        }
-        return replace(part, **arrays)
-
-
 class Tuning:
-    def __init__(self, module: Tunable, network: RecurrentNetwork, question: Question) -> None:
+    def __init__(self, module: Tunable, network: Stepper, question: Question) -> None:
         self.module, self.question, self.table = module, question, question.table
-        self._hidden = np.zeros((0, module.weights.width), np.float32)
+        self._hidden = np.zeros((0, module.network.width), np.float32)
         self._states: Ints = np.zeros(0, np.int64)
         self._plans: Ints = np.zeros((0, _STEPS), np.int64)  # the next symbols, or -1 for any
         transitions = self.table.transitions
@@ -76,7 +51,7 @@ class Tuning:
         self._usual = self._codes.copy()
         self._contraction = 1.0
 
-    def refill(self, network: RecurrentNetwork, words: WordBatch, rng: np.random.Generator) -> None:
+    def refill(self, network: Stepper, words: WordBatch, rng: np.random.Generator) -> None:
         """Start batches from where these words lead, with as many for each automaton state."""
         paths = self.table.path(words)
         odds = 1 / np.bincount(paths)[paths]
@@ -105,36 +80,36 @@ class Tuning:
             self._contraction = min(max(self._contraction * (2 if is_right else 0.3), 0.01), 1)
 
     def loss(self, rng: np.random.Generator, step: int) -> Tensor:
-        module, table = self.module, self.table
+        cells, table = self.module.cells(), self.table
         fresh = _BATCH // 12
         chosen = rng.choice(len(self._states), _BATCH - fresh, replace=False)
         states = np.concatenate([np.zeros(fresh, np.int64), self._states[chosen]])
         plans = np.pad(self._plans[chosen], ((fresh, 0), (0, 0)), constant_values=-1)
         starts = self._tensor(self._unless_lost(self._hidden[chosen], states[fresh:]))
-        hidden = torch.cat([module.start().expand(fresh, -1), starts])
+        hidden = torch.cat([cells.start().expand(fresh, -1), starts])
         odds = skewed_odds(table.transitions, rng)
-        rows, noise = np.array(module.weights.symbol_rows), _NOISE * min(step / 100, 1)
+        rows, noise = np.array(self.module.symbol_rows), _NOISE * min(step / 100, 1)
         visited, labels = [], []
         for plan in plans.T:
             symbols = np.where(plan < 0, self._symbols(states, odds, rng), plan)
             shaken = hidden + noise * torch.randn_like(hidden)
-            hidden = module.step(shaken, self._tensor(rows[symbols]))
+            hidden = cells.step(shaken, self._tensor(rows[symbols]))
             states = table.transitions[states, symbols]
             visited.append(hidden)
             labels.append(states)
         self._carry_on(chosen, hidden[fresh:].detach().cpu().numpy(), states[fresh:])
         seen, where = torch.cat(visited), np.concatenate(labels)
         wanted = self._tensor(table.wanted[np.append(where, [0] * fresh)])
-        scores = module.read(torch.cat([seen, module.start().expand(fresh, -1)]))
+        scores = cells.read(torch.cat([seen, cells.start().expand(fresh, -1)]))
         loss = cross_entropy(scores, wanted, ignore_index=ANY) + self._clustering(seen, where, step)
         return loss + self._shrinking(starts, rng, step)
 
     def _shrinking(self, hidden: Tensor, rng: np.random.Generator, step: int) -> Tensor | float:
         if step <= _SHRINK_FROM:
             return 0.0
-        rows = self._tensor(rng.choice(self.module.weights.symbol_rows, _BATCH // 4))
+        rows = self._tensor(rng.choice(self.module.symbol_rows, _BATCH // 4))
         weight = self._contraction * min((step - _SHRINK_FROM) / _SHRINK_RAMP, 1)
-        return weight * expansion_loss(self.module, hidden[: len(rows)], rows)
+        return weight * self.module.expansion_loss(hidden[: len(rows)], rows)
 
     def _carry_on(self, chosen: Ints, hidden: Floats, states: Ints) -> None:
         """Later batches start where this one ended, which makes the words ever longer.

@@ -1,0 +1,87 @@
+"""A network whose weights are open to autograd: a stack of stock cells, or a traced graph."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rnn2fsa.arrays import Floats
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.networks.recurrent.torch_cells import TorchCells
+from rnn2fsa.networks.recurrent.weights import Dense, Layer, Weights
+from rnn2fsa.networks.traced.network import TracedNetwork
+from rnn2fsa.verification.repair.contraction import expansion_loss, graph_expansion_loss
+
+Part = TypeVar("Part", Weights, Layer, Dense)
+
+
+class Cells(Protocol):
+    def start(self) -> Tensor: ...
+
+    def step(self, states: Tensor, rows: Tensor) -> Tensor: ...
+
+    def read(self, states: Tensor) -> Tensor: ...
+
+
+class TunableStack(nn.Module, TorchCells):
+    """`free` are the arrays of the weights that may change."""
+
+    def __init__(self, network: RecurrentNetwork, free: Sequence[Floats]) -> None:
+        nn.Module.__init__(self)
+        TorchCells.__init__(self, network.weights, network.device)
+        self.network, self.symbol_rows = network, network.weights.symbol_rows
+        tuned = {id(array): nn.Parameter(self.tensor(array)) for array in free}
+        self._tensors.update(tuned)
+        self.tuned = nn.ParameterList(tuned.values())
+
+    def cells(self) -> Cells:
+        """For one step of training."""
+        return self
+
+    def expansion_loss(self, states: Tensor, rows: Tensor) -> Tensor:
+        return expansion_loss(self, states, rows)
+
+    def tuned_network(self) -> RecurrentNetwork:
+        layers, head = map(self._now, self.weights.layers), map(self._now, self.weights.head)
+        weights = replace(self._now(self.weights), layers=tuple(layers), head=tuple(head))
+        return RecurrentNetwork(weights, self.network.alphabet, self.network.classes, device=self.device)
+
+    def _now(self, part: Part) -> Part:
+        arrays: dict[str, Any] = {
+            name: self.tensor(value).detach().cpu().numpy().copy()
+            for name, value in vars(part).items()
+            if isinstance(value, np.ndarray)
+        }
+        return replace(part, **arrays)
+
+
+class TunableGraph(nn.Module):
+    """The parameters of the user's module may change, and the numbers in its code may not."""
+
+    device = "cpu"
+
+    def __init__(self, network: TracedNetwork) -> None:
+        super().__init__()
+        self.network, self.symbol_rows = network, network.symbol_rows
+        free, fixed = np.split(network.graph.weights, [network.graph.parameter_count])
+        self.tuned, self._fixed = nn.Parameter(torch.tensor(free)), torch.tensor(fixed)
+        self._cells = network.in_torch()
+
+    def cells(self) -> Cells:
+        """For one step of training."""
+        self._cells = self.network.in_torch(torch.cat([self.tuned, self._fixed]))
+        return self._cells
+
+    def expansion_loss(self, states: Tensor, rows: Tensor) -> Tensor:
+        return graph_expansion_loss(self._cells, states, rows)
+
+    def tuned_network(self) -> TracedNetwork:
+        """The user's module still has the old weights, so it is no reference for this one."""
+        weights = torch.cat([self.tuned.detach(), self._fixed]).numpy()
+        return replace(self.network, graph=replace(self.network.graph, weights=weights), reference=None)
+
+
+Tunable = TunableStack | TunableGraph
