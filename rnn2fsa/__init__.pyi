@@ -45,6 +45,7 @@ from .networks.memory.memories import MemoryState as MemoryState
 from .networks.memory.memories import NeuralDeque as NeuralDeque
 from .networks.memory.memories import NeuralQueue as NeuralQueue
 from .networks.memory.memories import NeuralStack as NeuralStack
+from .networks.traced.recurrence import Recurrence as Recurrence
 from .search.conformance import RandomWMethod as RandomWMethod
 from .search.conformance import RandomWpMethod as RandomWpMethod
 from .search.conformance import WMethod as WMethod

@@ -1,8 +1,8 @@
-"""Sequence models as their authors might write them. Each maps (words, length) indices to scores."""
+"""Sequence models as people write them. Each maps (words, length) indices to scores."""
 
 import torch
 from torch import nn
-from torch.nn import functional as F  # noqa: N812
+from torch.nn import functional as F
 
 SYMBOLS, SIZE = 3, 6
 

@@ -18,6 +18,7 @@ from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.recurrent.padded import StockNetwork
 from rnn2fsa.networks.recurrent.weights import DecisionLayer
 from rnn2fsa.networks.text.pairs import FixedText, PairModel, unknown_words
+from rnn2fsa.networks.traced.network import TracedNetwork
 
 _OF_ANSWERS = {"threshold", "accept", "classes"}
 
@@ -32,6 +33,8 @@ def read_checkpoint(saved: Any, options: ModelOptions) -> Reading:
             "holds": f"rnn2fsa checkpoint: {name}",
             "settings": ", ".join(f"{k} {v}" for k, v in settings.items() if type(v) is not list),
         }
+        if isinstance(network, TracedNetwork):
+            reading = replace(reading, contents=find_contents(saved, "torch", "state_dict"))
         notes = [Assumption(text) for text in network.assumptions]
         return replace(reading, found=found, assumptions=notes + reading.assumptions)
     contents = find_contents(saved, "torch", "state_dict")
@@ -63,7 +66,7 @@ def read_model(model: Model, options: ModelOptions) -> Reading:
     if not given:
         return Reading(model, [], Decision(model.classes), {"holds": type(model).__name__})
     fixed = [name for name in given if name not in {"alphabet", "device", *_OF_ANSWERS}]
-    if fixed or not isinstance(model, StockNetwork):
+    if fixed or not isinstance(model, StockNetwork | TracedNetwork):
         raise InputError(f"it records how it is run. Leave out {flag((fixed or [*given])[0])}.")
 
     alphabet = _symbols(options) if "alphabet" in given else model.alphabet
@@ -72,6 +75,8 @@ def read_model(model: Model, options: ModelOptions) -> Reading:
             f"it has {len(model.alphabet)} input symbols but --alphabet lists {len(alphabet)}. "
             f"Leave it out, or give a name for each of {model.alphabet.listing()}."
         )
+    if isinstance(model, TracedNetwork):
+        return _read_traced(model, Alphabet(alphabet), options)
     weights, decision = model.weights, Decision(model.classes)
     options = _with_earlier_decision(options, weights.decision, model.classes)
     if given.keys() & _OF_ANSWERS:
@@ -94,6 +99,20 @@ def read_model(model: Model, options: ModelOptions) -> Reading:
     )
     if "alphabet" not in given and hasattr(model, "text"):  # a sentence model's word classes
         vars(network)["text"] = model.text
+    return Reading(network, [], decision, {"holds": type(model).__name__})
+
+
+def _read_traced(model: TracedNetwork, alphabet: Alphabet, options: ModelOptions) -> Reading:
+    options, own = _with_earlier_decision(options, model.decision, model.classes), model.reference
+    probabilities = isinstance(own, ForwardModel) and own.gives_probabilities
+    decision, _ = decide(model.own_graph.scores.shape[0], probabilities, options, {})
+    network = replace(
+        model,
+        alphabet=alphabet,
+        classes=decision.classes,
+        decision=decision.fold,
+        reference=own.answering(alphabet, options) if isinstance(own, ForwardModel) else None,
+    )
     return Reading(network, [], decision, {"holds": type(model).__name__})
 
 

@@ -16,10 +16,12 @@ from rnn2fsa.files import PathLike, check_writable, write_atomically
 from rnn2fsa.loading.files.containers import Contents, attributes, is_module, join
 from rnn2fsa.loading.files.pickles import StandIn
 from rnn2fsa.loading.inference.wiring import Wiring
+from rnn2fsa.loading.live.traced_copies import state_dict_of
 from rnn2fsa.loading.opening import OpenedModel
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.recurrent.weights import Weights
 from rnn2fsa.networks.torch_files import save_file
+from rnn2fsa.networks.traced.network import TracedNetwork
 
 
 def stored_arrays(opened: OpenedModel) -> list[Floats]:
@@ -57,6 +59,21 @@ def write_like(opened: OpenedModel, weights: Weights, path: PathLike) -> None:
         dtype = torch.promote_types(old.dtype, torch.float32)
         tensors[id(holder), key] = torch.tensor(array, dtype=dtype).reshape(old.shape)
     _save(_rebuilt(contents.tree, tensors, {}), Path(path))
+
+
+def write_traced(opened: OpenedModel, tuned: TracedNetwork, path: PathLike) -> None:
+    """As the state dict of the user's module, or as our checkpoint if that is what was read."""
+    original, contents = opened.model, opened.reading.contents
+    assert isinstance(original, TracedNetwork)
+    if contents is not None:
+        arrays = tuned.own_graph.parameter_arrays()
+        places = ((contents.holders[name], array) for name, array in arrays.items())
+        tensors = {(id(holder), key): torch.tensor(array) for (holder, key), array in places}
+        _save(_rebuilt(contents.tree, tensors, {}), check_writable(path))
+    elif state_dict := state_dict_of(tuned, original):
+        _save(state_dict, check_writable(path))
+    else:
+        raise InputError("This network has no module to save. Give the model's file or module.")
 
 
 def _layout(opened: OpenedModel) -> tuple[Contents, Wiring, Weights]:

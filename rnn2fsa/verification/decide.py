@@ -13,8 +13,8 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.display import Displayed
 from rnn2fsa.languages.protocol import Grammar
-from rnn2fsa.verification.checker.bounds import Bounded, fingerprint
 from rnn2fsa.search.short_words import Exhaustive
+from rnn2fsa.verification.checker.bounds import Bounded, fingerprint
 from rnn2fsa.verification.checker.certificate import Certificate
 from rnn2fsa.verification.checker.check import CertificateError, checking
 from rnn2fsa.verification.faults import Fault, Findings
@@ -24,7 +24,7 @@ from rnn2fsa.verification.searches import searches
 
 Verdict = Literal["proved", "differs", "undecided"]
 
-COVERED = "Elman, GRU and LSTM stacks that read one way, with no padding or pooling"
+COVERED = "recurrences that are stepped and read one way, with no padding"
 
 _EVEN_SECONDS = 3  # after this the prover gets most of the time
 _PROVER_SHARE = 20  # against 1 for each search

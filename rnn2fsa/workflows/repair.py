@@ -15,9 +15,11 @@ from rnn2fsa.display import Displayed
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike, check_writable, refuse_overwriting
 from rnn2fsa.languages.grammar import GrammarLike, load_grammar
+from rnn2fsa.loading.live.traced_copies import answering_to_module
 from rnn2fsa.loading.opening import OpenedModel, Source
-from rnn2fsa.loading.writing import stored_arrays, write_like
-from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.loading.writing import stored_arrays, write_like, write_traced
+from rnn2fsa.networks.traced.network import TracedNetwork
+from rnn2fsa.verification.checker.bounds import Bounded
 from rnn2fsa.verification.checker.set_network import arrays_of
 from rnn2fsa.verification.decide import Verification, decide
 from rnn2fsa.verification.question import Question
@@ -31,6 +33,7 @@ from rnn2fsa.verification.repair.loop import (
     errors_on,
     words_around,
 )
+from rnn2fsa.verification.repair.tunable import Tunable, TunableGraph, TunableStack
 from rnn2fsa.workflows.verify import check_limits, open_for_proofs, steppable
 
 DEFAULT_BUDGET = Budget(seconds=170)
@@ -49,7 +52,7 @@ class Assessment:
 
 @dataclass(frozen=True, kw_only=True)
 class Repaired(Displayed):
-    network: RecurrentNetwork
+    network: Bounded
     before: Assessment
     after: Assessment
     short_words: int  # how many the errors were measured on
@@ -85,18 +88,15 @@ def repair(
             f"{grammar.name} is context-free, and repair needs an automaton's states. "
             "Give a regex or an automaton, such as one that bounds the nesting."
         )
-    free = [array for array in arrays_of(original.weights) if array is not None]
+    tunable = _tunable(opened, original, is_written=output is not None)
     if output is not None:
-        free = stored_arrays(opened)
         with tempfile.TemporaryDirectory() as folder:  # a layout that can't be written fails now
-            write_like(opened, original.weights, Path(folder, Path(output).name))
+            _write(opened, original, Path(folder, Path(output).name))
 
-    def ask(network: RecurrentNetwork) -> Question:
+    def ask(network: Bounded) -> Question:
         return Question(network, grammar, ignore_empty=ignore_empty)
 
-    def verified(
-        network: RecurrentNetwork, limit: float, known: WordBatch | None = None
-    ) -> Verification:
+    def verified(network: Bounded, limit: float, known: WordBatch | None = None) -> Verification:
         share = Meter(Budget(seconds=max(limit, 0.1)))
         return decide(
             Question(network, grammar, share, ignore_empty=ignore_empty),
@@ -120,9 +120,11 @@ def repair(
     last: Verification | None = before.verification
     if before.verification.verdict != "proved" and meter.seconds_left > reserve:
         share = Meter(Budget(seconds=max(meter.seconds_left - reserve, 1e-3)))
-        mending = Mending(original, free, question, share, seed, progress)
+        mending = Mending(tunable, question, share, seed, progress)
         if result := mending.run(before.verification):
             network, steps, last = result[0], result[1].steps, result[1].verification
+            if isinstance(network, TracedNetwork) and isinstance(original, TracedNetwork):
+                network = answering_to_module(network, original)
             errors = [errors_on(question, network, words) for words in tests]
             relapses = ask(network).wrong(mending.counterexamples)  # later rounds' too
     # Tuning is over, so the test words may now serve as counterexamples.
@@ -131,7 +133,7 @@ def repair(
         last = verified(network, meter.seconds_left, wrong)
     after = assessed(errors, last)
     if output is not None:
-        write_like(opened, network.weights, Path(output))
+        _write(opened, network, Path(output))
     return Repaired(
         network=network,
         before=before,
@@ -145,9 +147,25 @@ def repair(
     )
 
 
-def _test_words(
-    question: Question, network: RecurrentNetwork, seconds: float, seed: int
-) -> list[WordBatch]:
+def _tunable(opened: OpenedModel, network: Bounded, is_written: bool) -> Tunable:
+    if isinstance(network, TracedNetwork):
+        if not network.graph.parameter_count:
+            raise InputError(
+                "The model has no parameters to tune. Give the module that holds them."
+            )
+        return TunableGraph(network)
+    every = [array for array in arrays_of(network.weights) if array is not None]
+    return TunableStack(network, stored_arrays(opened) if is_written else every)
+
+
+def _write(opened: OpenedModel, network: Bounded, path: Path) -> None:
+    if isinstance(network, TracedNetwork):
+        write_traced(opened, network, path)
+    else:
+        write_like(opened, network.weights, path)
+
+
+def _test_words(question: Question, network: Bounded, seconds: float, seed: int) -> list[WordBatch]:
     """Short and long words, and fewer of them for a network that is too slow to read them all."""
     rng, probe = np.random.default_rng([seed, 2]), WordBatch.of_rows(np.zeros((48, 25), np.int32))
     network.classify(probe.take(slice(1)))  # the first call is slow

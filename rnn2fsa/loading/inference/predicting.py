@@ -18,8 +18,9 @@ from rnn2fsa.loading.inference.reading import Reading
 from rnn2fsa.loading.inference.whole_words import BlackBox
 from rnn2fsa.loading.options import NEXT, Assumption, Change, ModelOptions, as_arguments
 from rnn2fsa.networks.language_models import LanguageModel, SteppedLanguageModel
-from rnn2fsa.networks.protocol import ACCEPTOR, Model
+from rnn2fsa.networks.protocol import ACCEPTOR, Model, Stepper
 from rnn2fsa.networks.recurrent.padded import StockNetwork
+from rnn2fsa.networks.traced.network import TracedNetwork
 
 _FEWEST_FRAMED_WORDS = 20
 
@@ -28,7 +29,7 @@ def as_language_model(reading: Reading, options: ModelOptions) -> Reading:
     """Output `i` predicts input row `i`. One more output than rows is the end of the word."""
     model = reading.model
     feeding = model.feeding if isinstance(model, BlackBox) else reading.feeding
-    if feeding is None or not isinstance(model, BlackBox | StockNetwork):
+    if feeding is None or not isinstance(model, BlackBox | StockNetwork | TracedNetwork):
         raise InputError(
             "it is a classifier, and does not predict the next symbol. Use --kind dfa."
         )
@@ -49,6 +50,8 @@ def as_language_model(reading: Reading, options: ModelOptions) -> Reading:
     if isinstance(model, StockNetwork):  # the end is predicted, and never read
         weights = replace(model.weights, end_rows=())
         network = replace(model, weights=weights, classes=tuple(range(outputs)), reference=None)
+    elif isinstance(model, TracedNetwork):
+        network = replace(model, end_rows=(), classes=tuple(range(outputs)), reference=None)
     else:
         network = copy.copy(model)
         network.feeding = replace(feeding, end_rows=())
@@ -57,7 +60,7 @@ def as_language_model(reading: Reading, options: ModelOptions) -> Reading:
     if options.scores == "probabilities" and (probe < 0).any():
         raise InputError("its outputs can be negative, so are no probabilities. Drop --scores.")
     are_probabilities = add_up if options.scores is None else options.scores == "probabilities"
-    kind = SteppedLanguageModel if isinstance(network, StockNetwork) else LanguageModel
+    kind = SteppedLanguageModel if isinstance(network, Stepper) else LanguageModel
     own = (
         model.reference
         and as_language_model(replace(reading, model=model.reference), options).model

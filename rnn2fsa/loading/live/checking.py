@@ -60,17 +60,18 @@ class _Trial:
             close &= np.abs(logits) < _SATURATED
         return np.asarray(close.all(axis=1))
 
-    def changed_answers(self, scores: Floats) -> Bools:
+    def changed_answers(self, scores: Floats, rounding: float) -> Bools:
         """Where the answers differ, and not because both are near a tie."""
-        is_clear = np.maximum(_margins(scores), _margins(self.scores)) > _CLEAR_MARGIN
+        is_clear = np.maximum(_margins(scores), _margins(self.scores)) > _CLEAR_MARGIN * rounding
         return np.asarray(is_clear & (scores.argmax(axis=1) != self.scores.argmax(axis=1)))
 
 
 class CopyCheck:
     """The strict test that any copy must pass, whether read from weights or cut from `forward`."""
 
-    def __init__(self, own: ForwardModel) -> None:
-        self.own = own
+    def __init__(self, own: ForwardModel, rounding: float = 1) -> None:
+        """`rounding` is how many times more than usual the model's own arithmetic errs."""
+        self.own, self._rounding = own, rounding
         self._rng = np.random.default_rng(0)
         self._long: dict[int, _Trial] = {}
 
@@ -87,19 +88,24 @@ class CopyCheck:
         if ours.shape != short.outputs.shape:
             return OTHER_OUTPUTS
         scores = copy.scores(short.words)
-        endings = (name for name in _ENDINGS if short.close(ours, name, 1e-4).all())
+        endings = (
+            name for name in _ENDINGS if short.close(ours, name, 1e-4 * self._rounding).all()
+        )
         ending = next(
             (name for name in endings if self._decide_alike(scores, decision, name)), None
         )
-        if ending is None or short.changed_answers(scores).any():
+        if ending is None or short.changed_answers(scores, self._rounding).any():
             return OTHER_OUTPUTS
         if kept := self._cut_length():
             return f"it keeps only {kept:,} symbols of a long word"
         try:
             for trial in self._long_trials():
                 # Near a tipping point rounding grows, so one word may stray if its answer holds.
-                strays = np.count_nonzero(~trial.close(logits(trial.words), ending, 5e-3))
-                if strays > 1 or trial.changed_answers(copy.scores(trial.words)).any():
+                strays = np.count_nonzero(
+                    ~trial.close(logits(trial.words), ending, 5e-3 * self._rounding)
+                )
+                changed = trial.changed_answers(copy.scores(trial.words), self._rounding)
+                if strays > 1 or changed.any():
                     return f"it differs from ours on words of {trial.words.lengths[0]:,} symbols"
         except ModelFailure:
             return "it fails on long words"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
 import numpy as np
+from torch import Tensor, nn
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.alphabet import Alphabet, Word
@@ -46,6 +47,8 @@ class Call:
     run_to_logits: Callable[[Ints], Floats] | None = None  # without its last sigmoid or softmax
     cut_length: Callable[[Ints], int | None] = lambda block: None  # where it cuts longer inputs
     batch_size: int | None = None  # where it takes no other
+    module: nn.Module | None = None  # where it is one, with a `run` from tensor to tensor
+    result: Callable[[Tensor], Tensor] | None = None
 
     def probe(self, count: int, length: int) -> Ints:
         """Words to try it on. They hold no padding, which a model may count to find lengths."""

@@ -32,11 +32,11 @@ class _Convention:
     layout: str
     second: str  # the argument after the words
 
-    def result(self, block: Ints) -> Tensor:
+    def result(self, block: Ints | Tensor) -> Tensor:
         example = next(
             (p for p in self.module.parameters() if p.is_floating_point()), torch.ones(1)
         )
-        inputs = torch.tensor(block, dtype=torch.long, device=example.device)
+        inputs = torch.asarray(block, dtype=torch.long, device=example.device, copy=True)
         if self.one_hot:  # the row past the last is zeros
             inputs = (inputs[..., None] == torch.arange(self.rows).to(inputs)).to(example.dtype)
         more = self._second(*block.shape)
@@ -118,6 +118,8 @@ def module_calls(module: nn.Module, sizes: list[int]) -> Iterator[Call]:
             padding_row=padding,
             run_to_logits=convention.run_to_logits,
             cut_length=convention.cut_length,
+            module=inner,
+            result=convention.result,
         )
 
 

@@ -19,7 +19,10 @@ from rnn2fsa.loading.live.forwards import Call, ForwardModel
 from rnn2fsa.loading.live.module_calls import input_sizes, module_calls
 from rnn2fsa.loading.live.runnable import Runnable
 from rnn2fsa.loading.live.stock_copies import checked_copy
+from rnn2fsa.loading.live.traced_copies import graph_of, traced_copy
 from rnn2fsa.loading.options import Change, ModelOptions
+from rnn2fsa.networks.protocol import Stepper
+from rnn2fsa.networks.traced.graph import Graph
 
 _ARCHITECTURE = {"nonlinearity", "pooling", "head_activation", "order"}
 _NO_STOCK_NETWORK = "it is more than an embedding, stock recurrent layers and a head"
@@ -44,6 +47,7 @@ class LiveModule(Runnable):
             self._beside = self._contents.beside
         self._architecture: Change | None = None  # the one that matched, once that is known
         self._is_stock = True
+        self._graphs: dict[str, Graph | str] = {}  # by the way it is called
 
     def sizes(self, options: ModelOptions) -> list[int]:
         plain = ModelOptions(recurrent=options.recurrent, unused=options.unused)
@@ -61,7 +65,14 @@ class LiveModule(Runnable):
     def copy(
         self, own: ForwardModel, options: ModelOptions, words: WordList | None
     ) -> Reading | str:
-        return self._stock_copy(CopyCheck(own), options, words)
+        stock = self._stock_copy(CopyCheck(own), options, words)
+        if isinstance(stock, Reading) and isinstance(stock.model, Stepper):
+            return stock
+        if (call := own.forward.call.text) not in self._graphs:
+            self._graphs[call] = graph_of(own.forward)
+        graph = self._graphs[call]
+        traced = graph if isinstance(graph, str) else traced_copy(own, graph)
+        return traced if isinstance(traced, Reading) or stock == _NO_STOCK_NETWORK else stock
 
     def _stock_copy(
         self, check: CopyCheck, options: ModelOptions, words: WordList | None

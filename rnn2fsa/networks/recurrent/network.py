@@ -1,33 +1,30 @@
 """Elman, GRU and LSTM stacks as steppers."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import torch
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.errors import InputError
-from rnn2fsa.networks.protocol import ACCEPTOR, Model, Stepper, is_near_tie
+from rnn2fsa.networks.compiled import CompiledStepper
+from rnn2fsa.networks.protocol import ACCEPTOR, Model, is_near_tie
 from rnn2fsa.networks.recurrent import kernel
 from rnn2fsa.networks.recurrent.packing import Program
 from rnn2fsa.networks.recurrent.torch_cells import TorchCells
 from rnn2fsa.networks.recurrent.weights import Weights
 
-_PRODUCTS_WORTH_A_THREAD = 20_000_000
 _PREPARED = ("_layers", "_head", "_torch", "_on_device", "initial_state")
 
 
 @dataclass(init=False, eq=False, repr=False)
-class RecurrentNetwork(Stepper):
-    """Steps in the compiled kernel, on as many cores as torch uses.
+class RecurrentNetwork(CompiledStepper):
+    """Steps in the compiled kernel.
 
     On another device, torch scores whole words, and the kernel settles those near the threshold.
     """
@@ -61,9 +58,10 @@ class RecurrentNetwork(Stepper):
         self._torch = TorchCells(weights)
         self._on_device = TorchCells(weights, self.device)
         markers = len(self.alphabet) + np.arange(len(weights.end_rows + weights.start_rows))
-        self._end, self._start = np.split(markers, [len(weights.end_rows)])
-        self._width = weights.width
-        self._products = weights.layers[0].hidden_weight.size * (2 * len(weights.layers) - 1)
+        self.end_markers, self._start = np.split(markers, [len(weights.end_rows)])
+        self.width, self.symbol_rows = weights.width, weights.symbol_rows
+        self.words_at_once = kernel.ROWS
+        self.products = weights.layers[0].hidden_weight.size * (2 * len(weights.layers) - 1)
 
     def __getstate__(self) -> dict[str, Any]:
         """The kernel's layout depends on the processor, so it is made again where it is used."""
@@ -78,21 +76,16 @@ class RecurrentNetwork(Stepper):
         state: Floats = self._run(self.weights.start[None], WordBatch.of([self._start]))[0]
         return state
 
-    def step(self, states: Floats, symbols: Ints) -> Floats:
-        return self.advance(states, WordBatch.of_rows(symbols[:, None]))
+    def advance_in_kernel(
+        self, states: Floats, symbols: Ints, offsets: Ints, results: Floats, every_step: bool
+    ) -> None:
+        kernel.advance(*self._layers.arguments(), states, symbols, offsets, results, every_step)
 
-    def advance(self, states: Floats, words: WordBatch) -> Floats:
-        return self._run(states, self._checked(words))
+    def read_in_kernel(self, states: Floats, scores: Floats) -> None:
+        kernel.read(*self._head.arguments(), states, scores)
 
-    def trace(self, states: Floats, words: WordBatch) -> Floats:
-        return self._run(states, self._checked(words), every_step=True)
-
-    def read(self, states: Floats) -> Floats:
-        if len(self._end):
-            states = self._run(states, WordBatch.of_rows(np.tile(self._end, (len(states), 1))))
-        scores = np.empty((len(states), len(self.classes)), np.float32)
-        kernel.read(*self._head.arguments(), self._rows(states, len(states)), scores)
-        return scores
+    def in_torch(self) -> TorchCells:
+        return self._torch
 
     def scores(self, words: WordBatch) -> Floats:
         if self.device == "cpu":
@@ -105,47 +98,6 @@ class RecurrentNetwork(Stepper):
     def recomputed(self, words: Sequence[Word]) -> list[Output]:
         """In torch's own operations, which share nothing with the kernel."""
         return self.settled(words, self._torch.scores)
-
-    def _run(self, states: Floats, words: WordBatch, every_step: bool = False) -> Floats:
-        states = self._rows(states, len(words))
-        count = len(words.symbols) if every_step else len(words)
-        results = np.empty((count, self._width), np.float32)
-
-        def run(first: int, last: int) -> None:
-            kernel.advance(
-                *self._layers.arguments(),
-                states[first:last],
-                words.symbols,
-                words.offsets[first : last + 1],
-                results if every_step else results[first:last],
-                every_step,
-            )
-
-        _share_out(run, words, len(words.symbols) * self._products // _PRODUCTS_WORTH_A_THREAD)
-        return results
-
-    # The kernel checks no bounds, so these two do.
-    def _rows(self, states: Floats, count: int) -> Floats:
-        if states.shape != (count, self._width):
-            raise InputError(f"The states are {states.shape}. Give ({count}, {self._width}).")
-        return np.require(states, np.float32, ["C", "W"])
-
-    def _checked(self, words: WordBatch) -> WordBatch:
-        if words.symbols.view(np.uint32).max(initial=0) >= len(self.alphabet):
-            raise InputError(f"A symbol is out of range. Use 0 to {len(self.alphabet) - 1}.")
-        return words
-
-
-def _share_out(run: Callable[[int, int], None], words: WordBatch, most_threads: int) -> None:
-    """Call `run` on ranges of words that hold about as many symbols each."""
-    threads = min(torch.get_num_threads(), most_threads, len(words) // kernel.ROWS)
-    if threads < 2:
-        run(0, len(words))
-        return
-    cuts = np.searchsorted(words.offsets, np.arange(threads) * len(words.symbols) // threads)
-    with ThreadPoolExecutor(threads) as pool:
-        for job in [pool.submit(run, *pair) for pair in pairwise([*cuts, len(words)])]:
-            job.result()
 
 
 def _check_shapes(weights: Weights, symbols: int, classes: int) -> None:

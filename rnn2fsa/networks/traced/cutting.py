@@ -1,8 +1,9 @@
 """Find the step in a forward pass, by comparing its answers for the prefixes of a word.
 
 What only the whole word's answer needs is the step. What the step takes from the work on shorter
-prefixes is the state. Laying each answer's expression over the one before pairs each number with the
-same number one symbol earlier, which tells what each part of the state becomes, and how it began.
+prefixes is the state. Laying each answer's expression over the one before pairs each number
+with the same number one symbol earlier. That tells what each part of the state becomes, and how it
+began.
 """
 
 from collections.abc import Callable, Iterator
@@ -24,7 +25,7 @@ class Step:
 def possible_steps(
     expressions: Expressions, answer: Callable[[int], list[int]], length: int, takes_empty: bool
 ) -> Iterator[Step]:
-    """Simplest first, and each still to be tested. `answer(n)` gives the outputs after `n` symbols."""
+    """Simplest first, and still untested. `answer(n)` gives the outputs after `n` symbols."""
     cut = _Cut(expressions, [answer(n) for n in range(length, 0, -1)], length)
     zero, one = expressions.literals(0).item(), expressions.literals(1).item()
     beginnings, firsts = cut.state_before(length - 1), cut.state_before(length - 2)
@@ -42,9 +43,7 @@ def possible_steps(
 
 
 class _Cut:
-    def __init__(
-        self, expressions: Expressions, answers: list[list[int]], length: int
-    ) -> None:
+    def __init__(self, expressions: Expressions, answers: list[list[int]], length: int) -> None:
         """The answers are for `length` symbols, for one less, and so on."""
         outputs, before = answers[0], list(chain(*answers[1:]))
         self._expressions, self.outputs, self._length = expressions, outputs, length
@@ -111,7 +110,9 @@ class _Cut:
         origin = expressions[number].origin
         if not self._are_alike(number, early):
             raise NotRecurrent(f"its `{origin}` reads more of a longer word, or reads it backwards")
-        for late, old in zip(expressions[number].arguments, expressions[early].arguments, strict=True):
+        for late, old in zip(
+            expressions[number].arguments, expressions[early].arguments, strict=True
+        ):
             if self._is_constant(late) and late != old:
                 raise NotRecurrent(f"its `{origin}` takes other numbers at each position")
         if expressions[number].name == "symbol" and expressions[number].position < self._length - 1:

@@ -68,7 +68,9 @@ class Expressions:
     def apply(self, name: str, *terms: Term) -> Ints:
         """Entry by entry, with broadcasting."""
         arrays = np.broadcast_arrays(*map(self.of, terms))
-        made = [self.make(name, *row) for row in zip(*(a.ravel().tolist() for a in arrays), strict=True)]
+        made = [
+            self.make(name, *row) for row in zip(*(a.ravel().tolist() for a in arrays), strict=True)
+        ]
         return np.array(made, np.int64).reshape(arrays[0].shape)
 
     def of(self, term: Term) -> Ints:
@@ -123,7 +125,9 @@ class Expressions:
             if position != NEVER and arguments:
                 new = [done.get(argument, argument) for argument in arguments]
                 is_vector = name == "vector"
-                done[number] = int(self.vectors(np.array(new))) if is_vector else self.make(name, *new)
+                done[number] = (
+                    int(self.vectors(np.array(new))) if is_vector else self.make(name, *new)
+                )
         return [done.get(root, root) for root in roots]
 
     def _add(self, key: Hashable, name: str, arguments: Sequence[int], inner: Sequence[int]) -> int:

@@ -66,7 +66,7 @@ class Operation:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Graph:
-    """Operation `i` makes value `INPUTS + i`. The symbol is one column, with an input row's number."""
+    """Operation `i` makes value `INPUTS + i`. The symbol is one column: its input row."""
 
     weights: Floats  # the module's parameters end to end, and then the numbers in its code
     parameters: dict[str, tuple[int, ...]]  # their names and shapes

@@ -146,7 +146,10 @@ def _run(program: Ints, places: Ints, matrices: Floats, work: Floats) -> None:
             low, high = _line(work, z)
             for at in range(x, y, 2):
                 left, right = _line(work, places[at]), _line(work, places[at + 1])
-                low, high = multiply_add(left[0], right[0], low), multiply_add(left[1], right[1], high)
+                low, high = (
+                    multiply_add(left[0], right[0], low),
+                    multiply_add(left[1], right[1], high),
+                )
             _store_line(work, target, (low, high))
         else:
             _panel(matrices, np.int64(z), places[x:y], work, target)

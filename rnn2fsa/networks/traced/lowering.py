@@ -70,7 +70,20 @@ class Lowering:
 
     def _entrywise(self) -> dict[str, Callable[..., Any]]:
         f = self._apply
-        same = "mul maximum minimum exp log sqrt square tanh sigmoid erf sin where".split()
+        same = [
+            "mul",
+            "maximum",
+            "minimum",
+            "exp",
+            "log",
+            "sqrt",
+            "square",
+            "tanh",
+            "sigmoid",
+            "erf",
+            "sin",
+            "where",
+        ]
         rules: dict[str, Callable[..., Any]] = {name: partial(f, name) for name in same}
         return rules | {
             "add": lambda x, y, alpha=1: self._add(x, self._scaled(y, alpha)),
@@ -156,7 +169,9 @@ class Lowering:
         smooth = self._scaled(self._apply("softplus", self._scaled(x, beta)), 1 / beta)
         if threshold >= 20:
             return smooth
-        return self._apply("where", self._apply("greater", self._scaled(x, beta), threshold), x, smooth)
+        return self._apply(
+            "where", self._apply("greater", self._scaled(x, beta), threshold), x, smooth
+        )
 
     def _gelu(self, x: Ints, approximate: str = "none") -> Ints:
         f = self._apply
@@ -175,7 +190,9 @@ class Lowering:
     def _one_hot(self, rows: Ints, count: int) -> Ints:
         if count < 0:
             raise NotRecurrent("`one_hot` takes its width from the word")
-        return self._apply("equal", rows[..., None], self._expressions.literals(np.arange(count, dtype=np.float32)))
+        return self._apply(
+            "equal", rows[..., None], self._expressions.literals(np.arange(count, dtype=np.float32))
+        )
 
     def _dense(self, left: Ints, right: Ints, bias: Term | None) -> Ints:
         return self._expressions.dot(left, right, 0.0 if bias is None else bias)
@@ -229,7 +246,9 @@ class Lowering:
         squares = self._apply("square", self._centred(x))
         return self._apply("div", self._sum(squares, -1), x.shape[-1] - lost)
 
-    def _norm(self, x: Ints, order: float = 2, axes: Axes = None, *_: Any, dtype: Any = None) -> Ints:
+    def _norm(
+        self, x: Ints, order: float = 2, axes: Axes = None, *_: Any, dtype: Any = None
+    ) -> Ints:
         if order not in (1, 2):
             raise NotRecurrent(f"it takes a `norm` of order {order}")
         if order == 1:
@@ -247,7 +266,7 @@ class Lowering:
         return np.stack(list(accumulate(terms, join, initial=initial))[start is not None :], axis)
 
     def _log_scan(self, x: Ints, axis: int) -> Ints:
-        """`s + logcumsumexp(v - s)`, where `s = cumsum(a)`, is `r = logaddexp(r + a, v)` at each step.
+        """`s + logcumsumexp(v - s)`, with `s = cumsum(a)`, repeats `r = logaddexp(r + a, v)`.
 
         Both halves drift without end, and `r` does not. So it is kept for when they are added.
         """
@@ -290,12 +309,20 @@ class Lowering:
         return x if shift is None else self._apply("add", x, shift)
 
     def _layer_norm(
-        self, x: Ints, shape: list[int], scale: Any = None, shift: Any = None, eps: float = 1e-5, *_: Any
+        self,
+        x: Ints,
+        shape: list[int],
+        scale: Any = None,
+        shift: Any = None,
+        eps: float = 1e-5,
+        *_: Any,
     ) -> Ints:
         rows = self._centred(x.reshape(-1, math.prod(shape)))
         return self._affine(self._unit_rows(rows, eps).reshape(x.shape), scale, shift)
 
-    def _rms_norm(self, x: Ints, shape: list[int], scale: Any = None, eps: float | None = None) -> Ints:
+    def _rms_norm(
+        self, x: Ints, shape: list[int], scale: Any = None, eps: float | None = None
+    ) -> Ints:
         rows = self._unit_rows(x.reshape(-1, math.prod(shape)), 2.0**-23 if eps is None else eps)
         return self._affine(rows.reshape(x.shape), scale, None)
 
@@ -321,7 +348,7 @@ def _with_axes_last(x: Ints, axes: Axes) -> Ints:
 
 
 def _as_mix(expressions: Expressions, left: int, right: int, one: int) -> tuple[int, ...] | None:
-    """Share, x and y, if the terms are `share * (x - y)` and `y`, or `share * x` and `(1 - share) * y`."""
+    """`s`, `x` and `y`, if the terms are `s * (x - y)` and `y`, or `s * x` and `(1 - s) * y`."""
 
     def factors(term: int) -> list[tuple[int, ...]]:
         name, pair, *_ = expressions[term]
@@ -338,7 +365,7 @@ def _as_mix(expressions: Expressions, left: int, right: int, one: int) -> tuple[
 
 
 def _as_log_recurrence(expressions: Expressions, terms: Ints) -> tuple[Ints, Ints, Ints] | None:
-    """`v`, `s` and `a`, if the terms are `v - s`, and each `s` but the first is the last plus `a`."""
+    """`v`, `s` and `a`, if the terms are `v - s`, and each `s` is the one before plus `a`."""
 
     def halves(name: str, wholes: Ints) -> Ints | None:
         found = [expressions[whole] for whole in wholes.ravel().tolist()]

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.alphabet import Alphabet
@@ -12,6 +13,7 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.networks.compiled import CompiledStepper
 from rnn2fsa.networks.protocol import Model
+from rnn2fsa.networks.recurrent.weights import DecisionLayer
 from rnn2fsa.networks.traced import kernel
 from rnn2fsa.networks.traced.graph import Graph
 from rnn2fsa.networks.traced.packing import PackedGraph
@@ -20,18 +22,22 @@ from rnn2fsa.networks.traced.torch_graph import TorchGraph
 
 @dataclass(eq=False, repr=False)
 class TracedNetwork(CompiledStepper):
-    graph: Graph
+    own_graph: Graph  # as far as the module's own outputs
     alphabet: Alphabet
     classes: tuple[Output, ...]
     symbol_rows: tuple[int, ...]  # the input row of each symbol of the alphabet
     start_rows: tuple[int, ...] = ()  # read before every word
     end_rows: tuple[int, ...] = ()  # read after every word
+    decision: DecisionLayer | None = None
     reference: Model | None = None
     is_mealy: bool = False
 
     words_at_once = kernel.WORDS
 
     def __post_init__(self) -> None:
+        self.graph = self.own_graph
+        if self.decision:
+            self.graph = self.own_graph.followed_by(self.decision.weight, self.decision.bias)
         self.width = self.graph.width
         self.end_markers = len(self.alphabet) + np.arange(len(self.end_rows))
         self._rows_read = [*self.symbol_rows, *self.end_rows, *self.start_rows]
@@ -47,9 +53,11 @@ class TracedNetwork(CompiledStepper):
         made_from = tuple(vars(self)[field.name] for field in fields(self))
         return type(self), made_from, {"assumptions": self.assumptions}
 
-    def in_torch(self, weights: Any = None) -> TorchGraph:
+    def in_torch(self, weights: Tensor | None = None) -> TorchGraph:
         """Its step in torch, with its own weights or with a tensor of others."""
-        return TorchGraph(self.graph, max(self._rows_read) + 1, weights, self.start_rows, self.end_rows)
+        return TorchGraph(
+            self.graph, max(self._rows_read) + 1, weights, self.start_rows, self.end_rows
+        )
 
     @cached_property
     def initial_state(self) -> Floats:

@@ -21,7 +21,9 @@ class PackedGraph:
         self._count = max(graph.width, result.shape[0])
         operands = [result]
         for _, operation in stepped:
-            operands += operation.operands[1:2] if operation.name == "linear" else operation.operands
+            operands += (
+                operation.operands[1:2] if operation.name == "linear" else operation.operands
+            )
         rows = len(known.tables[SYMBOL])
         self.table = self._placed(known.tables, operands, np.zeros((rows, 0), np.float32))
         self._first_constant = self._count
@@ -50,7 +52,9 @@ class PackedGraph:
         lines[: len(self._constants)] = self._constants[:, None]
         return *self._program, work
 
-    def _placed(self, values: dict[int, torch.Tensor], operands: list[Operand], none: Floats) -> Floats:
+    def _placed(
+        self, values: dict[int, torch.Tensor], operands: list[Operand], none: Floats
+    ) -> Floats:
         """Give a line to each column of the values that is used, and return those columns."""
         parts = [none]
         for number, value in values.items():
@@ -91,7 +95,9 @@ class PackedGraph:
         return self._add_rows(DOT, lines, starts, starts + pairs[0].size, offsets[2])
 
     def _emit_linear(self, matrix: Operand, inputs: Operand, bias: Operand) -> Ints:
-        weights, biases = (gather(part, self._known.constants)[0].numpy() for part in (matrix, bias))
+        weights, biases = (
+            gather(part, self._known.constants)[0].numpy() for part in (matrix, bias)
+        )
         rows = np.pad(np.column_stack([biases, weights]), ((0, -len(biases) % PANEL), (0, 0)))
         panels = rows.reshape(-1, PANEL, rows.shape[1]).transpose(0, 2, 1)
         starts = sum(map(len, self._matrices)) + panels[0].size * np.arange(len(panels))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils._python_dispatch import TorchDispatchMode  # noqa: PLC2701
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from rnn2fsa.arrays import Ints
 from rnn2fsa.networks.traced.expressions import NEVER, Expressions, NotRecurrent
@@ -19,14 +19,25 @@ from rnn2fsa.networks.traced.lowering import Lowering
 
 # These copy entries about. Their other tensors hold positions.
 _MOVING = {
-    *"cat stack clone flip roll repeat index index_select gather embedding".split(),
-    *"replication_pad1d reflection_pad1d _pack_padded_sequence".split(),
+    *[
+        "cat",
+        "stack",
+        "clone",
+        "flip",
+        "roll",
+        "repeat",
+        "index",
+        "index_select",
+        "gather",
+        "embedding",
+    ],
+    *["replication_pad1d", "reflection_pad1d", "_pack_padded_sequence"],
 }
 _WRITING = {"index_put": 2, "slice_scatter": 1, "select_scatter": 1, "index_copy": 3}
 _FILLING = {"constant_pad_nd": 2, "tril": None, "triu": None, "diag_embed": None}
 _OF_SHAPE_ALONE = {
-    *"zeros_like ones_like empty_like full_like".split(),
-    *"new_zeros new_ones new_empty new_full new_empty_strided".split(),
+    *["zeros_like", "ones_like", "empty_like", "full_like"],
+    *["new_zeros", "new_ones", "new_empty", "new_full", "new_empty_strided"],
 }
 _LOGICAL = {"bitwise_not": "logical_not", "bitwise_and": "minimum", "bitwise_or": "maximum"}
 _LOGICAL |= {"logical_and": "minimum", "logical_or": "maximum"}
@@ -126,7 +137,7 @@ class _Recorder(TorchDispatchMode):
         return self._decomposed(func, name, args, kwargs)
 
     def _decomposed(self, func: Any, name: str, args: Any, kwargs: Any) -> Any:
-        from torch._decomp import decomposition_table  # noqa: PLC2701
+        from torch._decomp import decomposition_table
 
         if func not in decomposition_table or torch.Tag.nondeterministic_seeded in func.tags:
             raise NotRecurrent(f"it uses `{self._expressions.origin}`, which has no rule")
@@ -155,7 +166,10 @@ class _Recorder(TorchDispatchMode):
     def _copied(self, name: str, args: Any, kwargs: Any) -> Ints:
         target = args[0]
         source = target if name == "_to_copy" else 0 if name == "zero" else args[1]
-        terms, dtype = self._expressions.of(self._terms(source)), kwargs.get("dtype") or target.dtype
+        terms, dtype = (
+            self._expressions.of(self._terms(source)),
+            kwargs.get("dtype") or target.dtype,
+        )
         if isinstance(source, Tensor) and source.dtype != dtype:
             if dtype == torch.bool:
                 terms = self._lowering.rules["ne"](terms, 0)
@@ -171,7 +185,7 @@ class _Recorder(TorchDispatchMode):
         return self._lowering.lookup(self.expressions_of(table), self.expressions_of(rows))
 
     def _moved(self, func: Any, name: str, args: Any, kwargs: Any) -> Ints:
-        """Run the operation on the expressions themselves. Entries that it fills in come out as 0."""
+        """Run it on the expressions, shifted so that the zeros which it fills in mean `filler`."""
         data = {0, _WRITING.get(name, 0)}
         if self._varies([arg for place, arg in enumerate(args) if place not in data]):
             raise NotRecurrent(f"its `{name}` takes entries at places that depend on the word")
@@ -199,7 +213,9 @@ class _Recorder(TorchDispatchMode):
     def _terms(self, argument: Any) -> Any:
         if isinstance(argument, Tensor):
             return self.expressions_of(argument)
-        return [self._terms(a) for a in argument] if isinstance(argument, list | tuple) else argument
+        return (
+            [self._terms(a) for a in argument] if isinstance(argument, list | tuple) else argument
+        )
 
     def _is_shadowed(self, tensor: Tensor) -> bool:
         return bool(tensor.numel()) and _address(tensor) in self._shadows

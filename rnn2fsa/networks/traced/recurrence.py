@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 
 class Recurrence(nn.Module):
-    """A module whose `forward` runs `step` over a batch of words, and so can be opened as any other.
+    """A module whose `forward` runs `step` along a batch of words. It opens as any other does.
 
     `initial(count)` gives the state of `count` words, `step(state, symbols)` the next state, and
     `output(state)` the scores. A state is any nest of tensors. `module` holds their parameters.

@@ -44,14 +44,23 @@ class TorchGraph:
     A value has a row for each word, or one row for all.
     """
 
-    def __init__(self, graph: Graph, rows: int, weights: Tensor | None = None, start_rows: tuple[int, ...] = (), end_rows: tuple[int, ...] = ()) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        rows: int,
+        weights: Tensor | None = None,
+        start_rows: tuple[int, ...] = (),
+        end_rows: tuple[int, ...] = (),
+    ) -> None:
         self.graph, self._start_rows, self._end_rows = graph, start_rows, end_rows
         weights = torch.tensor(graph.weights) if weights is None else weights
         values = {WEIGHTS: weights[None], SYMBOL: torch.arange(rows).to(weights)[:, None]}
         for result in (graph.initial, graph.following, graph.scores):
             values = graph.evaluate(result, values, apply, up_to=SYMBOL)
         self.constants = {n: v for n, v in values.items() if graph.stages[n] == WEIGHTS}
-        self.tables = {n: v.expand(rows, -1) for n, v in values.items() if graph.stages[n] == SYMBOL}
+        self.tables = {
+            n: v.expand(rows, -1) for n, v in values.items() if graph.stages[n] == SYMBOL
+        }
 
     def initial(self) -> Tensor:
         return gather(self.graph.initial, self.constants)

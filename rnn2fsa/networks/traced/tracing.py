@@ -62,7 +62,9 @@ def trace_step(
 
 
 @torch.no_grad()
-def _follows(graph: Graph, forward: Callable[[Tensor], Tensor], word: Tensor, takes_empty: bool) -> bool:
+def _follows(
+    graph: Graph, forward: Callable[[Tensor], Tensor], word: Tensor, takes_empty: bool
+) -> bool:
     steps = TorchGraph(graph, int(word.max()) + 1)
     states = [steps.start()]
     for row in word.T:

@@ -39,7 +39,9 @@ def on_sets(network: Bounded) -> SetStepper:
 
 def fingerprint(network: Bounded) -> str:
     """A hash of all that decides the network's answers."""
-    layout, arrays = _of_graph(network) if isinstance(network, TracedNetwork) else _of_stack(network)
+    layout, arrays = (
+        _of_graph(network) if isinstance(network, TracedNetwork) else _of_stack(network)
+    )
     layout.append([None if array is None else array.shape for array in arrays])
     digest = hashlib.sha256(json.dumps(layout, default=int).encode())
     for array in arrays:

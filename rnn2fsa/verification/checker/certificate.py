@@ -1,6 +1,5 @@
 """A proof as data, and its file: NumPy's `.npz`, whatever the name ends in."""
 
-import hashlib
 import json
 import zipfile
 import zlib
@@ -15,10 +14,8 @@ from rnn2fsa.automata.formats.json_format import from_dict, to_dict
 from rnn2fsa.automata.machines import DFA, Automaton
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike, check_readable, replacing
-from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.verification.checker.claim import Claim
 from rnn2fsa.verification.checker.regions import Regions
-from rnn2fsa.verification.checker.set_network import arrays_of
 
 FORMAT = 1
 MAX_BYTES = 1 << 30

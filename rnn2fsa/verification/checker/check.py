@@ -13,8 +13,6 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.specification import ANY, Specification
 from rnn2fsa.errors import Rnn2fsaError
 from rnn2fsa.verification.checker.bounds import Bounded, SetStepper, fingerprint, obstacle, on_sets
-from rnn2fsa.networks.traced.network import TracedNetwork
-from rnn2fsa.networks.recurrent.torch_cells import TorchCells
 from rnn2fsa.verification.checker.certificate import NOWHERE, Certificate, Invariant
 from rnn2fsa.verification.checker.enclosure import Enclosure
 from rnn2fsa.verification.checker.regions import Regions, covering, parts_of
@@ -42,9 +40,7 @@ def checking(network: Bounded, certificate: Certificate) -> Iterator[None]:
         return
     if reason := obstacle(network):
         raise CertificateError(reason)
-    yield from _check_invariant(
-        on_sets(network), claim.table(network), certificate.invariant
-    )
+    yield from _check_invariant(on_sets(network), claim.table(network), certificate.invariant)
 
 
 def _check_invariant(
@@ -130,9 +126,7 @@ def _holds(regions: Regions, which: Ints, sets: Enclosure, shares: Floats) -> bo
         return False
 
 
-def _run_every_word(
-    network: Bounded, table: Specification, longest: int | None
-) -> Iterator[None]:
+def _run_every_word(network: Bounded, table: Specification, longest: int | None) -> Iterator[None]:
     """Depth first, in torch's own operations."""
     cells, rows = network.in_torch(), np.array(network.symbol_rows)
     at_once = max((1 << 17) // (network.width * len(rows)), 1)

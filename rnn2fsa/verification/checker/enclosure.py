@@ -124,9 +124,7 @@ def summing_error(x: Enclosure, weight: Floats, bias: Floats, terms: int) -> Flo
 
 def add(x: Enclosure, y: Enclosure) -> Enclosure:
     one = np.ones_like(x.low)
-    return _rounded(
-        combine([(one, x), (one, y)], 0 * one, 0 * one, x.low + y.low, x.high + y.high)
-    )
+    return _rounded(combine([(one, x), (one, y)], 0 * one, 0 * one, x.low + y.low, x.high + y.high))
 
 
 def multiply(x: Enclosure, y: Enclosure) -> Enclosure:

@@ -1,4 +1,4 @@
-"""A traced network's step and output on sets of states. The checker's verdict rests on this file."""
+"""A graph's step and output on sets of states. The checker's verdict rests on this file."""
 
 from dataclasses import replace
 
@@ -107,7 +107,9 @@ def _most_terms(graph: Graph) -> int:
 def _linear(matrix: Enclosure, x: Enclosure, bias: Enclosure, terms: int) -> Enclosure:
     """Weights that are computed from others are only known to lie in a box."""
     shape = bias.low.size, -1
-    weight, radius, size = (a.reshape(shape) for a in (matrix.middle, matrix.radius, matrix.magnitude))
+    weight, radius, size = (
+        a.reshape(shape) for a in (matrix.middle, matrix.radius, matrix.magnitude)
+    )
     allowance = summing_error(x, size, bias.magnitude[0], terms) + x.magnitude @ radius.T
     return linear(x, weight, bias.middle[0], allowance + bias.radius)
 

@@ -8,11 +8,11 @@ import torch
 from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata.specification import ANY
 from rnn2fsa.budget import Meter
+from rnn2fsa.verification.checker.bounds import SetStepper
 from rnn2fsa.verification.checker.certificate import NOWHERE, Invariant
 from rnn2fsa.verification.checker.enclosure import Enclosure
 from rnn2fsa.verification.checker.regions import Regions, covering, parts_of
 from rnn2fsa.verification.checker.set_network import CELL_LIMIT, LEAST_LEAD
-from rnn2fsa.verification.checker.bounds import SetStepper
 from rnn2fsa.verification.prover.partition import SATURATION, Partition
 
 _MAX_SWEEPS = 100

@@ -1,22 +1,22 @@
 """Tune a network and verify it in turn, until it is proved or no fault is found any more."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor
 
-from rnn2fsa.arrays import Bools, Floats, Ints
+from rnn2fsa.arrays import Bools, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import draw_words, edit_words
 from rnn2fsa.automata.specification import ANY
 from rnn2fsa.budget import Budget, Meter
-from rnn2fsa.verification.checker.bounds import Bounded
-from rnn2fsa.verification.repair.tunable import Tunable
 from rnn2fsa.networks.training.trainer import FUSED_ADAM, Schedule, fit
+from rnn2fsa.verification.checker.bounds import Bounded
 from rnn2fsa.verification.decide import Verification, decide
 from rnn2fsa.verification.question import Question
+from rnn2fsa.verification.repair.tunable import Tunable
 from rnn2fsa.verification.repair.tuning import Tuning, skewed_odds
 
 SHORT, LONG = range(51), range(100, 401)
@@ -186,4 +186,3 @@ class Mending:
     def _words(self) -> WordBatch:
         parts = ((1000, SHORT), (200, LONG))
         return WordBatch.join([words_around(self.question, *part, self._rng) for part in parts])
-

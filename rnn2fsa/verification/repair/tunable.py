@@ -32,7 +32,7 @@ class TunableStack(nn.Module, TorchCells):
     def __init__(self, network: RecurrentNetwork, free: Sequence[Floats]) -> None:
         nn.Module.__init__(self)
         TorchCells.__init__(self, network.weights, network.device)
-        self.network, self.symbol_rows = network, network.weights.symbol_rows
+        self.network, self.symbol_rows = network, network.symbol_rows
         tuned = {id(array): nn.Parameter(self.tensor(array)) for array in free}
         self._tensors.update(tuned)
         self.tuned = nn.ParameterList(tuned.values())
@@ -47,7 +47,9 @@ class TunableStack(nn.Module, TorchCells):
     def tuned_network(self) -> RecurrentNetwork:
         layers, head = map(self._now, self.weights.layers), map(self._now, self.weights.head)
         weights = replace(self._now(self.weights), layers=tuple(layers), head=tuple(head))
-        return RecurrentNetwork(weights, self.network.alphabet, self.network.classes, device=self.device)
+        return RecurrentNetwork(
+            weights, self.network.alphabet, self.network.classes, device=self.device
+        )
 
     def _now(self, part: Part) -> Part:
         arrays: dict[str, Any] = {
@@ -80,8 +82,9 @@ class TunableGraph(nn.Module):
 
     def tuned_network(self) -> TracedNetwork:
         """The user's module still has the old weights, so it is no reference for this one."""
-        weights = torch.cat([self.tuned.detach(), self._fixed]).numpy()
-        return replace(self.network, graph=replace(self.network.graph, weights=weights), reference=None)
+        graph = self.network.own_graph
+        weights = torch.cat([self.tuned.detach(), self._fixed]).numpy()[: len(graph.weights)]
+        return replace(self.network, own_graph=replace(graph, weights=weights), reference=None)
 
 
 Tunable = TunableStack | TunableGraph

@@ -6,10 +6,6 @@ the hidden states of each automaton state to lie together and apart from the oth
 way, and a penalty on the growth of boxes, make the network contract, which is what a proof needs.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, TypeVar
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -20,8 +16,6 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.specification import ANY
 from rnn2fsa.automata.tables import breadth_first, number_rows
 from rnn2fsa.networks.protocol import Stepper
-from rnn2fsa.networks.recurrent.torch_cells import TorchCells
-from rnn2fsa.networks.recurrent.weights import Dense, Layer, Weights
 from rnn2fsa.verification.prover.partition import SATURATION
 from rnn2fsa.verification.question import Question
 from rnn2fsa.verification.repair.tunable import Tunable
