@@ -8,8 +8,8 @@ from torch import nn
 from rnn2fsa import InputError
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.learning.queries import Queries
+from rnn2fsa.networks import compiled
 from rnn2fsa.networks.protocol import Stepper
-from rnn2fsa.networks.recurrent import network as recurrent
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.recurrent.weights import Dense, Layer, Weights
 
@@ -85,7 +85,7 @@ def test_a_word_gets_the_same_bits_in_any_batch_and_on_any_number_of_threads(cel
     alone = np.vstack([network.scores(words.take(slice(n, n + 1))) for n in range(len(words))])
     assert (network.scores(words) == alone).all()
     monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
-    monkeypatch.setattr(recurrent, "_PRODUCTS_WORTH_A_THREAD", 1)
+    monkeypatch.setattr(compiled, "_PRODUCTS_WORTH_A_THREAD", 1)
     assert (network.scores(words) == alone).all()
     starts = network.initial_states(len(words))
     assert (network.trace(starts, words) == Stepper.trace(network, starts, words)).all()
