@@ -13,6 +13,7 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.loading.opening import load_model, open_model
 from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.networks.protocol import Stepper
+from rnn2fsa.networks.traced.network import TracedNetwork
 from tests.loading.models import (
     SYMBOLS,
     WORDS,
@@ -58,14 +59,26 @@ class Transformer(nn.Module):
     [
         lambda net, rows: net(rows.flip(1)),
         lambda net, rows: net(rows[:, :100]),
-        lambda net, rows: net(rows) + torch.tensor([0, 0.01]),
-        lambda net, rows: net.out(net.body[0](net.emb(rows))[0][:, -1].abs()),
     ],
 )
 def test_a_forward_that_differs_from_the_weights_stays_a_black_box(forward):
     module = Around(forward)
     model = load_model(module, alphabet=SYMBOLS)
     assert not isinstance(model, Stepper)
+    assert_same(model, module)
+
+
+@pytest.mark.parametrize(
+    "forward",
+    [
+        lambda net, rows: net(rows) + torch.tensor([0, 0.01]),
+        lambda net, rows: net.out(net.body[0](net.emb(rows))[0][:, -1].abs()),
+    ],
+)
+def test_a_forward_that_adds_to_the_weights_is_stepped_as_it_is(forward):
+    module = Around(forward)
+    model = load_model(module, alphabet=SYMBOLS)
+    assert isinstance(model, TracedNetwork)
     assert_same(model, module)
 
 

@@ -10,8 +10,8 @@ from rnn2fsa.automata.machines import DFA
 from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.errors import InputError
 from rnn2fsa.verification.checker import check as checker
-from rnn2fsa.verification.checker.certificate import Certificate, load_certificate
 from rnn2fsa.verification.checker.bounds import fingerprint
+from rnn2fsa.verification.checker.certificate import Certificate, load_certificate
 from rnn2fsa.verification.checker.claim import Claim
 from rnn2fsa.verification.prover.prove import prove
 from rnn2fsa.workflows.verify import check
@@ -158,15 +158,6 @@ def test_a_strange_header_is_refused(header, message, tmp_path):
 
 
 def test_the_checker_imports_no_search_code():
-    reached, folder = ["checker"], Path(checker.__file__).parent
-    for name in reached:
-        imported = re.findall(r"rnn2fsa\.verification\W+(\w+)", (folder / f"{name}.py").read_text())
-        reached += sorted(set(imported) - set(reached))
-    assert set(reached) == {
-        "checker",
-        "certificate",
-        "claim",
-        "enclosure",
-        "regions",
-        "set_network",
-    }
+    sources = "".join(path.read_text() for path in Path(checker.__file__).parent.glob("*.py"))
+    assert set(re.findall(r"rnn2fsa\.verification\W+(\w+)", sources)) == {"checker"}
+    assert "rnn2fsa.search" not in sources
