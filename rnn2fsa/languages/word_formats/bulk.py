@@ -258,6 +258,9 @@ def _as_symbols(cut: Cut, lines: list[str]) -> Cells:
     is_unusual = _UNUSUAL_IN_SYMBOLS.search
     if re.search(r"[-#%'/\[+;ε\u0300-\u036f]", "".join(texts)):
         texts = ["" if is_unusual(text) else text for text in texts]
+    spaced = " ".join(filter(None, texts))
+    if spaced[1::2] == " " * spaced.count(" ") and spaced.isprintable():
+        return [text[::2] for text in texts], labels  # Every symbol is one character.
     return list(map(str.split, texts)), labels
 
 
