@@ -16,6 +16,10 @@ class Exportable:
         """Write a file or a picture. The extension chooses the format."""
         resolve_name("rnn2fsa.automata.formats:write_automaton")(self, path, hide_dead=hide_dead)
 
+    def to_graphviz(self, *, hide_dead: bool = False) -> Any:
+        """The picture as a `graphviz.Digraph` to restyle. State `n` is the node named `"n"`."""
+        return resolve_name("rnn2fsa.automata.drawing:to_graphviz")(self, hide_dead=hide_dead)
+
     def _repr_svg_(self) -> Any:
         """The picture that a notebook shows, unless there are too many states to draw."""
         try:

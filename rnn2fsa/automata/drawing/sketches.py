@@ -1,6 +1,6 @@
 """What the picture of each kind of automaton shows, in Graphviz's HTML-like markup."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from html import escape
 from itertools import cycle
@@ -10,7 +10,8 @@ import numpy as np
 from rnn2fsa.arrays import Floats
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.alphabet import Alphabet
-from rnn2fsa.automata.drawing.edge_labels import shown, summary
+from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.drawing.edge_labels import listed, shown, summary
 from rnn2fsa.automata.graphs import dead_states
 from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.automata.machines import DFA, Automaton, Mealy, Output
@@ -23,9 +24,12 @@ MAX_DRAWN_EDGES = 2_500
 
 INK, ARROW, FAINT_INK = "#1f2937", "#566274", "#76808f"
 
-_LINE_CHARACTERS, _LABEL_LINES = 24, 10
+_LINE_CHARACTERS, _LOOP_CHARACTERS, _LABEL_LINES = 24, 14, 10
+_LIVE_WEIGHT = 4  # keeps the edges that matter straight, where others lead to a dead state
 _LIKELY, _NOTICEABLE = 0.05, 0.005  # for an edge, and for a symbol on it
-_LIKELY_EDGES, _SYMBOLS_APART = 40, 3
+_LIKELY_EDGES, _SYMBOLS_APART, _SHARED_LINE_CHARACTERS = 24, 3, 7
+_SPARSE_EDGES = 12
+_EXAMPLES, _EXAMPLE_CHARACTERS = 3, 18
 
 _FAINT, _OUTPUT_INK, _POP_INK = "#b9c0cb", "#1d5fb4", "#b4551d"
 # Each is a fill and an outline.
@@ -53,19 +57,60 @@ class Sketch:
     states: dict[int, Look]
     labels: dict[Ends, list[str]] = field(default_factory=dict)  # each edge's lines
     edges: dict[Ends, Look] = field(default_factory=dict)
-    caption: str = ""
+    caption: list[str] = field(default_factory=list)  # its lines
+    dead: set[int] = field(default_factory=set)
+    is_dense: bool = False  # so that fitting a screen counts for more than reading left to right
 
 
-def sketch_of(automaton: AnyAutomaton, hide_dead: bool) -> Sketch:
+@dataclass(frozen=True)
+class Notes:
+    """What a picture of a DFA, Moore or Mealy machine may say beyond the automaton itself."""
+
+    class_names: Mapping[Output, str] = field(default_factory=dict)  # by output
+    examples: Mapping[int, Sequence[str]] = field(default_factory=dict)  # by state
+    counts: Mapping[int, int] = field(default_factory=dict)
+
+    @staticmethod
+    def of_words(
+        automaton: Automaton, words: WordBatch, class_names: Mapping[Output, str] | None = None
+    ) -> "Notes":
+        """For each state, how many of the words end there, and the first few of those."""
+        ends = tables.walk(automaton.transitions, automaton.initial, words)
+        counts = np.bincount(ends, minlength=automaton.size)
+        by_state = np.split(np.argsort(ends, kind="stable"), np.cumsum(counts)[:-1])
+        examples = {}
+        for state, rows in enumerate(by_state):
+            first = words.take(rows[: 10 * _EXAMPLES]).decode(automaton.alphabet)
+            examples[state] = list(dict.fromkeys(map(automaton.alphabet.format, first)))[:_EXAMPLES]
+        return Notes(class_names or {}, examples, dict(enumerate(counts.tolist())))
+
+    def output_text(self, output: Output) -> str:
+        named = self.class_names.get(output, output)
+        return _markup("–" if named is None else shown(str(named)) or "ε")
+
+    def lines(self, state: int) -> list[str]:
+        count = self.counts.get(state, 0)
+        words = (shown(word, _EXAMPLE_CHARACTERS) for word in self.examples.get(state, ()))
+        return [f"{count:,} word{'s' * (count > 1)}"] * (count > 0) + [
+            f"<i>{_markup(word or 'ε')}</i>" for word in words
+        ]
+
+
+def sketch_of(automaton: AnyAutomaton, hide_dead: bool, notes: Notes | None = None) -> Sketch:
     if isinstance(automaton, Automaton):
-        return _of_machine(automaton, hide_dead)
+        return _of_machine(automaton, hide_dead, notes or Notes())
     _check_size(automaton.size, "states", MAX_DRAWN_STATES)
     sketch = _of_stack(automaton) if isinstance(automaton, Pushdown) else _of_chances(automaton)
     _check_size(len(sketch.labels), "edges", MAX_DRAWN_EDGES)
     return sketch
 
 
-def excerpt_of(automaton: AnyAutomaton, states: Sequence[int], edges: Sequence[Ends]) -> Sketch:
+def excerpt_of(
+    automaton: AnyAutomaton,
+    states: Sequence[int],
+    edges: Sequence[Ends],
+    notes: Notes | None = None,
+) -> Sketch:
     """Some states, the initial among them, and edges from them. Other targets are only named."""
     if isinstance(automaton, Pushdown):
         whole = _of_stack(automaton)
@@ -74,7 +119,7 @@ def excerpt_of(automaton: AnyAutomaton, states: Sequence[int], edges: Sequence[E
     elif isinstance(automaton, ProbabilisticDFA):
         sketch = _with_chances(automaton, states, edges)
     else:
-        sketch = _with_symbols(automaton, states, edges, dead_states(automaton))
+        sketch = _with_symbols(automaton, states, edges, dead_states(automaton), notes or Notes())
     for _, target in edges:
         sketch.states.setdefault(target, {"label": f"q{target}", **_ONLY_NAMED})
     return sketch
@@ -95,7 +140,7 @@ def _check_size(count: int, what: str, limit: int) -> None:
         )
 
 
-def _of_machine(automaton: Automaton, hide_dead: bool) -> Sketch:
+def _of_machine(automaton: Automaton, hide_dead: bool, notes: Notes) -> Sketch:
     dead = dead_states(automaton)
     order = tables.breadth_first(automaton.transitions, automaton.initial).order.tolist()
     states = [
@@ -105,30 +150,37 @@ def _of_machine(automaton: Automaton, hide_dead: bool) -> Sketch:
     shown_states = set(states)
     edges = [ends for ends in edges_from(automaton, states) if ends[1] in shown_states]
     _check_size(len(edges), "edges", MAX_DRAWN_EDGES)
-    return _with_symbols(automaton, states, edges, dead)
+    sketch = _with_symbols(automaton, states, edges, dead, notes)
+    if hide_dead and dead and isinstance(automaton, DFA) and False in notes.class_names:
+        sketch.caption.append(f"A word that leaves the picture is {notes.output_text(False)}.")
+    return sketch
 
 
 def _with_symbols(
-    automaton: Automaton, states: Sequence[int], edges: Sequence[Ends], dead: set[int]
+    automaton: Automaton, states: Sequence[int], edges: Sequence[Ends], dead: set[int], notes: Notes
 ) -> Sketch:
-    sketch = Sketch(automaton.initial, dict(_state_looks(automaton, states, dead)))
+    sketch = Sketch(
+        automaton.initial, dict(_state_looks(automaton, states, dead, notes)), dead=dead
+    )
     for source, target in edges:
         groups: dict[str, list[str]] = {}  # a Mealy edge has a line for each output
         for column in np.flatnonzero(automaton.transitions[source] == target).tolist():
             output = ""
             if isinstance(automaton, Mealy):
-                output = f" / {_inked(_output_text(automaton.outputs[source][column]))}"
+                output = f" / {_inked(notes.output_text(automaton.outputs[source][column]))}"
             groups.setdefault(output, []).append(automaton.alphabet[column])
-        sketch.labels[source, target] = _label_lines(automaton.alphabet, groups)
+        sketch.labels[source, target] = _label_lines(automaton.alphabet, groups, source == target)
         if target in dead:
             sketch.edges[source, target] = {"color": _FAINT, "fontcolor": FAINT_INK}
+        else:
+            sketch.edges[source, target] = {"weight": _LIVE_WEIGHT if dead else 1}
     return sketch
 
 
 def _of_stack(automaton: Pushdown) -> Sketch:
     looks = {state: _round(state, accepts) for state, accepts in enumerate(automaton.outputs)}
     sketch = Sketch(automaton.initial, looks)
-    sketch.caption = "A word must end in a double circle with the stack empty."
+    sketch.caption = ["A word must end in a double circle with the stack empty."]
     edges: dict[Ends, dict[str, list[str]]] = {}
     for source, symbol, target, push, pop in automaton.moves:
         action = ""
@@ -136,7 +188,9 @@ def _of_stack(automaton: Pushdown) -> Sketch:
             text = f"{'push' if push else 'pop'} {_markup(shown(name))}"
             action = f"  {_inked(text, _OUTPUT_INK if push else _POP_INK)}"
         edges.setdefault((source, target), {}).setdefault(action, []).append(symbol)
-    sketch.labels = {ends: _label_lines(automaton.alphabet, by) for ends, by in edges.items()}
+    sketch.labels = {
+        ends: _label_lines(automaton.alphabet, by, ends[0] == ends[1]) for ends, by in edges.items()
+    }
     return sketch
 
 
@@ -155,19 +209,19 @@ def _of_chances(automaton: ProbabilisticDFA) -> Sketch:
         drawn[source, target] = reached[target] = True
     sketch = _with_chances(automaton, range(size), [(a, b) for a, b in np.argwhere(drawn).tolist()])
     if (chances[~drawn] > 0).any():
-        sketch.caption = f"Edges with a probability below {least:g} are left out where possible."
+        sketch.caption = [f"Edges with a probability below {least:g} are left out where possible."]
     return sketch
 
 
 def _with_chances(
     automaton: ProbabilisticDFA, states: Sequence[int], edges: Sequence[Ends]
 ) -> Sketch:
-    sketch = Sketch(automaton.initial, {})
+    sketch = Sketch(automaton.initial, {}, is_dense=len(edges) > _SPARSE_EDGES)
     for state in states:
         sketch.states[state] = look = _round(state, False)
         if (end := automaton.ends[state]) >= _NOTICEABLE:
-            look.update(_round(state, True), shape="circle", margin=0.01)
-            look["label"] = f'<q{state}<br/><font point-size="9">end {end:.2f}</font>>'
+            look.update(_round(state, True), shape="box", style="filled,rounded", margin=0.05)
+            look["label"] = f'<q{state}<br/><font point-size="11">end {end:.2f}</font>>'
     for source, target in edges:
         row = np.where(automaton.transitions[source] == target, automaton.probabilities[source], 0)
         sketch.labels[source, target] = _chance_lines(automaton.alphabet, row)
@@ -181,13 +235,16 @@ def _chance_lines(alphabet: Alphabet, row: Floats) -> list[str]:
     apart = len(ranked)
     if apart > _SYMBOLS_APART:
         apart = min(int((row >= 2 * _LIKELY).sum()), _SYMBOLS_APART - 1)
-    return [
-        line
-        for group in filter(len, [*ranked[:apart, None], ranked[apart:]])
-        for line in _label_lines(
-            alphabet, {f" {_inked(f'{row[group].sum():.2f}')}": list(alphabet.decode(group))}
-        )
-    ]
+    lines = []
+    for group in filter(len, [*ranked[:apart, None], ranked[apart:]]):
+        symbols = alphabet.decode(group)
+        text = " ".join(listed(alphabet, symbols))
+        if len(text) > _SHARED_LINE_CHARACTERS and len(group) > 1:
+            fitting = max(_SHARED_LINE_CHARACTERS // (len(symbols[0]) + 1), 1)
+            likeliest = symbols[: min(fitting, len(group) - 1)]
+            text = f"{' '.join(listed(alphabet, likeliest))}…"
+        lines.append(f"<b>{_markup(text)}</b> {_inked(f'{row[group].sum():.2f}')}")
+    return lines
 
 
 def _round(state: int, accepts: bool) -> Look:
@@ -197,30 +254,38 @@ def _round(state: int, accepts: bool) -> Look:
 
 
 def _state_looks(
-    automaton: Automaton, states: Sequence[int], dead: set[int]
+    automaton: Automaton, states: Sequence[int], dead: set[int], notes: Notes
 ) -> Iterator[tuple[int, Look]]:
     colours = dict(zip(dict.fromkeys(automaton.outputs), cycle(_BY_OUTPUT), strict=False))
+    is_moore = not isinstance(automaton, DFA | Mealy)
+    shows_output = is_moore or (isinstance(automaton, DFA) and bool(notes.class_names))
     for state in states:
         output = automaton.outputs[state]
-        look = _round(state, isinstance(automaton, DFA) and output)
-        if not isinstance(automaton, DFA | Mealy):
-            number = f'<font point-size="9" color="{ARROW}">q{state}</font>'
-            look.update(label=f"<{number}<br/><b>{_output_text(output)}</b>>")
+        accepts = isinstance(automaton, DFA) and output
+        look = _round(state, accepts)
+        lines = [f"<b>{notes.output_text(output)}</b>"] if shows_output else []
+        lines += [f'<font point-size="11">{line}</font>' for line in notes.lines(state)]
+        if lines:
+            number = f'<font point-size="10" color="{ARROW}">q{state}</font>'
+            look.update(label=f"<{'<br/>'.join([number, *lines])}>")
             look.update(shape="box", style="filled,rounded", width=0.6, margin="0.12,0.06")
+            look.update({"peripheries": 2} if accepts else {})
+        if is_moore:
             look["fillcolor"], look["color"] = colours[output]
         if state in dead:
             look.update(fontcolor=FAINT_INK, fillcolor=_DEAD[0], color=_DEAD[1])
         yield state, look
 
 
-def _label_lines(alphabet: Alphabet, groups: dict[str, list[str]]) -> list[str]:
-    """Each group of symbols, followed by its key."""
+def _label_lines(alphabet: Alphabet, groups: dict[str, list[str]], is_loop: bool) -> list[str]:
+    """Each group of symbols, followed by its key. Graphviz keeps no room beside a loop."""
+    width = _LOOP_CHARACTERS if is_loop else _LINE_CHARACTERS
     # Among punctuation, a comma would pass for a symbol.
     joint = ", " if all(s.isalnum() or len(s) > 1 for s in alphabet) else " "
     lines = []
     for ending, symbols in groups.items():
         opening, items = summary(alphabet, symbols)
-        group = [f"<b>{_markup(line)}</b>" for line in _wrapped(items, joint)] or [""]
+        group = [f"<b>{_markup(line)}</b>" for line in _wrapped(items, joint, width)] or [""]
         if opening:
             group[0] = f"<i>{opening}</i> {group[0]}".rstrip()
         lines += [*group[:-1], group[-1] + ending]
@@ -229,10 +294,10 @@ def _label_lines(alphabet: Alphabet, groups: dict[str, list[str]]) -> list[str]:
     return lines
 
 
-def _wrapped(items: Sequence[str], joint: str) -> list[str]:
+def _wrapped(items: Sequence[str], joint: str, width: int) -> list[str]:
     lines = list(items[:1])
     for item in items[1:]:
-        if len(lines[-1]) + len(item) < _LINE_CHARACTERS:
+        if len(lines[-1]) + len(item) < width:
             lines[-1] += joint + item
         else:
             lines[-1] += joint.rstrip()
@@ -242,10 +307,6 @@ def _wrapped(items: Sequence[str], joint: str) -> list[str]:
 
 def _inked(markup: str, ink: str = _OUTPUT_INK) -> str:
     return f'<font color="{ink}">{markup}</font>'
-
-
-def _output_text(output: Output) -> str:
-    return _markup("–" if output is None else shown(str(output)) or "ε")
 
 
 def _markup(text: str) -> str:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from rnn2fsa import files
 from rnn2fsa.automata import drawing
+from rnn2fsa.automata.drawing.layout import ONLY_A_PICTURE
+from rnn2fsa.automata.drawing.sketches import Notes, sketch_of
 from rnn2fsa.automata.formats import abbadingo, att, dot, jflap, json_format, stacks, weighted
 from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.automata.machines import DFA, Automaton
@@ -17,11 +19,9 @@ from rnn2fsa.errors import InputError
 
 MAX_REGEX_FILE_CHARACTERS = 2_000
 
-_ONLY_A_PICTURE = "// rnn2fsa: a picture, which is not read back\n"
-
 
 def _read_dot(text: str) -> Automaton:
-    if _ONLY_A_PICTURE in text:
+    if ONLY_A_PICTURE in text:
         raise InputError("This is only a picture of the automaton. Give its .json file.")
     return dot.read(text)
 
@@ -39,7 +39,7 @@ _READERS: dict[str, Callable[[str], AnyAutomaton]] = {
     ".att": _read_att,
     ".abbadingo": abbadingo.read,
 }
-_PICTURES = (".svg", ".png", ".pdf")
+_PICTURES = (".svg", ".png", ".pdf", ".tex", ".tikz")
 _WRITTEN = (*_READERS, ".regex", ".lark", *_PICTURES)
 
 
@@ -71,26 +71,36 @@ def check_output(path: files.PathLike, *also_offered: str) -> Path:
 
 
 def write_automaton(
-    automaton: AnyAutomaton, path: files.PathLike, *, hide_dead: bool = False
+    automaton: AnyAutomaton,
+    path: files.PathLike,
+    *,
+    hide_dead: bool = False,
+    notes: Notes | None = None,
 ) -> None:
     """Write a file or a picture. `hide_dead` leaves the dead state out of pictures and DOT."""
-    write_to_all(automaton, [path], hide_dead=hide_dead)
+    write_to_all(automaton, [path], hide_dead=hide_dead, notes=notes)
 
 
 def write_to_all(
-    automaton: AnyAutomaton, paths: Iterable[files.PathLike], *, hide_dead: bool = False
+    automaton: AnyAutomaton,
+    paths: Iterable[files.PathLike],
+    *,
+    hide_dead: bool = False,
+    notes: Notes | None = None,
 ) -> None:
     """Write several files, or none if one of their formats cannot hold the automaton."""
-    contents = {path: _content(automaton, path, hide_dead) for path in map(check_output, paths)}
+    contents = {
+        path: _content(automaton, path, hide_dead, notes) for path in map(check_output, paths)
+    }
     for path, content in contents.items():
         files.write_atomically(path, content)
 
 
-def _content(automaton: AnyAutomaton, path: Path, hide_dead: bool) -> bytes:
+def _content(automaton: AnyAutomaton, path: Path, hide_dead: bool, notes: Notes | None) -> bytes:
     suffix = format_suffix(path)
     try:
         if suffix in _PICTURES:
-            content = drawing.picture(automaton, suffix[1:], hide_dead=hide_dead)
+            content = drawing.drawn(sketch_of(automaton, hide_dead, notes), suffix[1:])
         elif isinstance(automaton, Automaton):
             content = _text(automaton, suffix, hide_dead).encode()
         else:
@@ -118,7 +128,7 @@ def _text_beyond_machines(automaton: ProbabilisticDFA | Pushdown, suffix: str) -
     if suffix == ".json":
         return json_format.write(automaton)
     if suffix in (".dot", ".gv"):
-        return _ONLY_A_PICTURE + drawing.picture(automaton, "dot").decode()
+        return str(drawing.to_graphviz(automaton).source)
     if suffix == ".att" and isinstance(automaton, ProbabilisticDFA):
         return weighted.write_att(automaton)
     if suffix == ".lark" and isinstance(automaton, Pushdown):
