@@ -12,7 +12,7 @@ Running, bounding and tuning are readings of this graph. Each gives a meaning to
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
@@ -49,6 +49,14 @@ class Operand:
         return [(v, self.columns[self.values == v]) for v in np.unique(self.values).tolist()]
 
     @cached_property
+    def runs(self) -> list[slice | None]:
+        """Each part's columns as a slice, where they follow one another."""
+        return [
+            None if (np.diff(columns) != 1).any() else slice(columns[0], columns[-1] + 1)
+            for _, columns in self.parts
+        ]
+
+    @cached_property
     def order(self) -> Ints:
         """Where each entry lies once the parts are put side by side."""
         return np.argsort(np.argsort(self.values, axis=None, kind="stable"))
@@ -62,6 +70,11 @@ class Operation:
     @property
     def size(self) -> int:
         return self.operands[0].shape[0]
+
+    @cached_property
+    def sources(self) -> list[int]:
+        """The values that it draws on."""
+        return [value for operand in self.operands for value, _ in operand.parts]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -95,20 +108,17 @@ class Graph:
         """For each value, `WEIGHTS`, `SYMBOL` or `STATE`."""
         stages = np.arange(INPUTS + len(self.operations))
         for number, operation in enumerate(self.operations, INPUTS):
-            stages[number] = max(self._stage(operand, stages) for operand in operation.operands)
+            stages[number] = stages[operation.sources].max()
         return stages
 
-    def stage_of(self, operand: Operand) -> int:
-        return self._stage(operand, self.stages)
-
-    def needed_for(self, result: Operand) -> Iterator[tuple[int, Operation]]:
+    def needed_for(self, result: Operand) -> list[tuple[int, Operation]]:
         """The operations that lead to a result, in order, with the numbers of their values."""
         needed = {value for value, _ in result.parts}
         numbered = list(enumerate(self.operations, INPUTS))
         for number, operation in reversed(numbered):
             if number in needed:
-                needed.update(v for operand in operation.operands for v, _ in operand.parts)
-        return (pair for pair in numbered if pair[0] in needed)
+                needed.update(operation.sources)
+        return [pair for pair in numbered if pair[0] in needed]
 
     def evaluate(
         self,
@@ -138,7 +148,3 @@ class Graph:
             operations=(*self.operations, Operation("linear", operands)),
             scores=Operand.of(INPUTS + len(self.operations), np.arange(len(bias))),
         )
-
-    @staticmethod
-    def _stage(operand: Operand, stages: Ints) -> int:
-        return max(int(stages[value]) for value, _ in operand.parts)

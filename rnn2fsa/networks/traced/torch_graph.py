@@ -96,16 +96,17 @@ def apply(operation: Operation, values: Values) -> Tensor:
 
 def gather(operand: Operand, values: Values) -> Tensor:
     """(words or 1, *operand.shape)"""
-    parts = [_columns(values[value], columns) for value, columns in operand.parts]
+    parts = [
+        _columns(values[value], run or columns)
+        for (value, columns), run in zip(operand.parts, operand.runs, strict=True)
+    ]
     if len(parts) > 1:
-        count = max(len(part) for part in parts) * all(len(part) for part in parts)
+        (count,) = np.broadcast_shapes(*(len(part) for part in parts))
         parts = [_columns(torch.cat([part.expand(count, -1) for part in parts], 1), operand.order)]
     return parts[0] if len(operand.shape) == 1 else parts[0].unflatten(1, operand.shape)
 
 
-def _columns(value: Tensor, columns: Ints) -> Tensor:
-    """A slice where one will do, since its gradient costs less."""
-    first, count = int(columns[0]), len(columns)
-    if columns[-1] - first != count - 1 or (np.diff(columns) != 1).any():
-        return value.index_select(1, torch.as_tensor(columns, device=value.device))
-    return value if count == value.shape[1] else value[:, first : first + count]
+def _columns(value: Tensor, columns: Ints | slice) -> Tensor:
+    if isinstance(columns, slice):
+        return value if columns == slice(0, value.shape[1]) else value[:, columns]
+    return value.index_select(1, torch.as_tensor(columns))

@@ -82,7 +82,7 @@ class SetGraph:
     def _apply(self, operation: Operation, values: Values) -> Enclosure:
         """A result that might overflow becomes NaN, and so does all that follows from it."""
         operands = operation.operands
-        count = max(len(values[n].low) for operand in operands for n, _ in operand.parts)
+        count = max(len(values[n].low) for n in operation.sources)
         if operation.name == "linear":
             matrix, bias = (_gather(operands[place], values, 1) for place in (0, 2))
             result = _linear(matrix, _gather(operands[1], values, count), bias, self._terms)

@@ -4,8 +4,10 @@ This is interval bound propagation, open to autograd. It only steers training, s
 allow for rounding, and no proof rests on it.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import linear
@@ -81,22 +83,22 @@ def graph_expansion_loss(cells: TorchGraph, states: Tensor, rows: Tensor) -> Ten
         if number not in middles:
             boxes = [_Box(gather(x, middles), gather(x, radii)) for x in operation.operands]
             middles[number], radii[number] = _applied(operation.name, *boxes)
-            if (kept := _share_kept(graph, operation, boxes)) is not None:
-                latching = latching + kept.logit(1e-6).relu().square().mean()
+            for kept in _shares_kept(graph, operation, boxes):
+                if kept.numel():
+                    latching = latching + kept.logit(1e-6).relu().square().mean()
     return _loss(gather(graph.following, radii), latching)
 
 
-def _share_kept(graph: Graph, operation: Operation, boxes: list[_Box]) -> Tensor | None:
-    """The value of the gate, if the operation is one that keeps a part of the old state."""
-    is_old = [bool((operand.values == STATE).all()) for operand in operation.operands]
-    if operation.name == "mix" and any(is_old[1:]):
-        return boxes[0].middle if is_old[1] else 1 - boxes[0].middle
-    if operation.name == "mul" and any(is_old):
-        other = is_old.index(True) - 1
-        sources = [value - INPUTS for value, _ in operation.operands[other].parts]
-        if all(n >= 0 and graph.operations[n].name == "sigmoid" for n in sources):
-            return boxes[other].middle
-    return None
+def _shares_kept(graph: Graph, operation: Operation, boxes: list[_Box]) -> Iterator[Tensor]:
+    """The values of the gates that keep a part of the old state, if the operation has any."""
+    sources = [operand.values for operand in operation.operands]
+    if operation.name == "mix":
+        yield boxes[0].middle[:, sources[1] == STATE]
+        yield 1 - boxes[0].middle[:, sources[2] == STATE]
+    elif operation.name == "mul":
+        gates = [n for n, gate in enumerate(graph.operations, INPUTS) if gate.name == "sigmoid"]
+        for gate, old in ((0, 1), (1, 0)):
+            yield boxes[gate].middle[:, np.isin(sources[gate], gates) & (sources[old] == STATE)]
 
 
 def _applied(name: str, x: _Box, *others: _Box) -> _Box:
