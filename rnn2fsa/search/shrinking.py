@@ -6,7 +6,7 @@ import numpy as np
 
 from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.budget import BudgetSpent, Meter
+from rnn2fsa.budget import BudgetSpent
 from rnn2fsa.search.comparison import Comparison
 
 _FAILURES_ALLOWED = 3  # at one width of cut
@@ -14,17 +14,17 @@ _ALL_CUTS_UP_TO = 48  # symbols
 _CUTS_AT_ONCE = 12
 
 
-def shrunk(
-    comparison: Comparison, word: Ints, rng: np.random.Generator, meter: Meter | None = None
-) -> Ints:
+def shrunk(comparison: Comparison, word: Ints, rng: np.random.Generator, share: float = 1) -> Ints:
     """Cut out ever narrower pieces, while the word stays wrong and its wanted class stays the same.
 
-    When `meter` or the comparison's own is spent, the word is returned as it then stands.
+    When that share of what is left on the meter is spent, the word is returned as it stands.
     """
     wanted = comparison.wanted(WordBatch.of([word]))[0]
     cut, failures = (len(word) + 1) // 2, 0
+    meter = comparison.meter
+    enough = share + (1 - share) * meter.share_used
     with suppress(BudgetSpent):
-        while cut and not (meter and meter.exhausted):
+        while cut and meter.share_used < enough:
             places = len(word) - cut + 1
             starts = rng.permutation(places)[
                 : _CUTS_AT_ONCE if len(word) > _ALL_CUTS_UP_TO else None

@@ -113,7 +113,7 @@ def walks(comparison: Comparison, guide: Guide, rng: np.random.Generator) -> Wro
     """Words of one class at a time, with skewed odds for the symbols, and half of them edited."""
     for length in map(comparison.capped, itertools.cycle(WALK_LENGTHS)):
         count = comparison.symbols_at_once // (length + 1) + 1
-        yield comparison.wrong_prefixes(_drawn(comparison, guide, length, count, rng, True))
+        yield comparison.wrong_prefixes(walked_words(comparison, guide, length, count, rng))
 
 
 def pumps(
@@ -133,17 +133,17 @@ def pumped_words(
 ) -> WordBatch:
     """At most `count` words, of about half the length or more."""
     seed_length = int(rng.choice([6, 12, 25])) + min(len(comparison.table.wanted) // 2, 50)
-    seeds = _drawn(comparison, guide, min(seed_length, length), count, rng, False)
+    seeds = walked_words(comparison, guide, min(seed_length, length), count, rng, edited=False)
     return guide.pumped(seeds, rng.integers(length // 2, length + 1, len(seeds)), rng)
 
 
-def _drawn(
+def walked_words(
     comparison: Comparison,
     guide: Guide,
     length: int,
     count: int,
     rng: np.random.Generator,
-    edited: bool,
+    edited: bool = True,
 ) -> WordBatch:
     """Words for one class, or just one state, since a dead state would take nearly all of them."""
     wanted = comparison.table.wanted

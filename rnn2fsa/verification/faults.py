@@ -10,7 +10,6 @@ from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
-from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.search.shrinking import shrunk
 from rnn2fsa.verification.question import Question
 
@@ -79,9 +78,15 @@ class Findings:
             if self._confirmed and (left <= 0 or len(word) > self.replayable_length(left)):
                 continue
             share = left / (2 if not self._confirmed else len(chosen) - done + 1)
-            allowance = Meter(Budget(seconds=max(share, 1e-9)))
             # A word that shrank to the very threshold may be right in other arithmetic.
-            if not self._replay(shrunk(self.question, word, self.rng, allowance)):
+            if not self._replay(
+                shrunk(
+                    self.question,
+                    word,
+                    self.rng,
+                    share / max(self.question.meter.seconds_left, 1e-9),
+                )
+            ):
                 self._replay(word)
         return bool(self._confirmed)
 

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from rnn2fsa.automata.alphabet import Alphabet, Word
+from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.formats.json_format import to_dict
 from rnn2fsa.report.terminal.console import counted, output_text
+from rnn2fsa.search.families.family import abridged
 
 if TYPE_CHECKING:
     from rnn2fsa.verification.checker.certificate import Certificate
     from rnn2fsa.verification.decide import Verification
     from rnn2fsa.verification.faults import Fault
     from rnn2fsa.workflows.verify import Checked
-
-_SYMBOLS_SHOWN = 500
-_LONGEST_PERIOD = 40
 
 
 def verification_lines(
@@ -34,7 +32,9 @@ def verification_lines(
         return [f"Undecided: {result.reason}.", found, *lines]
     lines.insert(0, "Differs: the network breaks the language on these words.")
     lines[1:1] = [f"  {_fault_text(fault, alphabet)}" for fault in result.faults]
-    if any(len(fault.word) > _SYMBOLS_SHOWN for fault in result.faults):
+    if any(
+        abridged(fault.word, alphabet) != alphabet.format(fault.word) for fault in result.faults
+    ):
         lines.append("Long words are abridged. --json gives them whole.")
     if not result.faults[0].word:
         lines.append("--ignore-empty leaves the empty word out.")
@@ -106,29 +106,4 @@ def _fault_text(fault: Fault, alphabet: Alphabet) -> str:
     else:
         kind = f"gives {output_text(fault.network)}, not {output_text(fault.expected)}"
     notes = counted(len(fault.word), "symbol") + ", shortest" * fault.shortest
-    return f"{kind} ({notes}): {_abridged(fault.word, alphabet)}"
-
-
-def _abridged(word: Word, alphabet: Alphabet) -> str:
-    """A long word by the cycle that fills its middle, or else by its ends."""
-    if len(word) <= _SYMBOLS_SHOWN:
-        return alphabet.format(word)
-    middle = len(word) // 2
-    for period in range(1, _LONGEST_PERIOD + 1):
-        first = last = middle
-        while first and word[first - 1] == word[first - 1 + period]:
-            first -= 1
-        while last + period < len(word) and word[last] == word[last + period]:
-            last += 1
-        times = (last - first) // period + 1
-        if len(word) - times * period < _SYMBOLS_SHOWN // 2:
-            head, cycle, tail = (
-                word[:first],
-                word[first : first + period],
-                word[first + times * period :],
-            )
-            parts = [alphabet.format(head)] * bool(head) + [
-                f"({alphabet.format(cycle)}) × {times:,}"
-            ]
-            return ", then ".join(parts + [alphabet.format(tail)] * bool(tail))
-    return f"{alphabet.format(word[:60])} … {alphabet.format(word[-60:])}"
+    return f"{kind} ({notes}): {abridged(fault.word, alphabet)}"
