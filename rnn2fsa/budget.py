@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from rnn2fsa import clock
-from rnn2fsa.errors import InputError
+from rnn2fsa.errors import InputError, ModelFailure
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +30,7 @@ class Meter:
     def __init__(self, budget: Budget | None = None) -> None:
         self.budget = budget or Budget()
         self.queries = 0
+        self.failure: ModelFailure | None = None  # of the model, if that is what interrupted
         self._interrupted = False
         self._began = clock.now()
         self._whole: Meter | None = None
@@ -54,11 +55,11 @@ class Meter:
             self._whole.spend(queries)
         self.queries += queries
 
-    def interrupt(self) -> None:
+    def interrupt(self, failure: ModelFailure | None = None) -> None:
         """End all work: this meter's, and that of the whole budget of which it is a part."""
-        self._interrupted = True
+        self._interrupted, self.failure = True, self.failure or failure
         if self._whole:
-            self._whole.interrupt()
+            self._whole.interrupt(failure)
 
     @property
     def interrupted(self) -> bool:

@@ -29,6 +29,15 @@ def uninterrupted() -> Iterator[None]:
 
 
 @contextmanager
+def on_interrupt(react: Callable[[], None]) -> Iterator[None]:
+    """Call `react` on each signal that would have raised `KeyboardInterrupt`."""
+    signals = signal.SIGINT, signal.SIGTERM
+    raising = [each for each in signals if signal.getsignal(each) is signal.default_int_handler]
+    with _handling(raising, lambda *_: react()):
+        yield
+
+
+@contextmanager
 def _handling(numbers: Sequence[int], handler: _Handler) -> Iterator[None]:
     with ExitStack() as restoring:
         if threading.current_thread() is threading.main_thread():

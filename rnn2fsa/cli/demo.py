@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from rnn2fsa.budget import Budget
+from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.cli.command import Command
 from rnn2fsa.cli.extract import deliver
 from rnn2fsa.cli.options import json_option, seed_option
@@ -45,7 +45,7 @@ def command(outputs: tuple[Path, ...], seed: int, as_json: bool) -> None:
         )
     console.print("\n".join([*training_lines(trained), ""]))
     opened = open_model(trained.network)
-    with extraction_bar() as status:
-        result = extract(opened, budget=_BUDGET, seed=seed, progress=status)
+    with extraction_bar(meter := Meter(_BUDGET)) as status:
+        result = extract(opened, budget=meter, seed=seed, progress=status)
     subject = Subject("a GRU trained on tomita3", opened, seed=seed)
     deliver(result, "rule", outputs, hide_dead=False, as_json=as_json, subject=subject)

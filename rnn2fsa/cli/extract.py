@@ -101,6 +101,10 @@ def command(
 
         test = equivalence and equivalence_test(equivalence, settings["seed"])
         settings |= {"budget": budget, "pick": pick, "words": words, "equivalence": test}
+        if verbose:
+            raise InputError("--verbose shows the rounds of one model. Give one, or leave it out.")
+        if settings["max_length"] is None:  # so that jobs finished without it are recognised
+            del settings["max_length"]
         extract_many(
             models, outputs, as_json, jobs=jobs, scheduler=scheduler, options=options, **settings
         )
@@ -110,28 +114,36 @@ def command(
         make_folder(settings["run"])
     for output in outputs:
         check_output(output)
-    opened = open_for_command(model, options, words)
 
+    from rnn2fsa.extraction.result import ExtractionCutShort
     from rnn2fsa.report.terminal.extraction import extraction_bar, round_printer
-    from rnn2fsa.workflows.extract import extract
+    from rnn2fsa.workflows.extract import extract, start_meter
 
-    test = equivalence_test(equivalence, settings["seed"])
-    on_round = round_printer() if verbose else None
-    with extraction_bar() as progress:
-        result = extract(
-            opened,
-            budget=budget,
-            equivalence=test,
-            progress=progress,
-            on_round=on_round,
-            **settings,
-        )
-    subject = Subject(
-        str(model or options.code), opened, settings["word_classes"], settings["seed"]
-    )
-    deliver(result, pick, outputs, hide_dead, as_json, subject)
-    if result.stopped == "interrupted":
+    settings |= {"equivalence": equivalence_test(equivalence, settings["seed"])}
+    settings |= {"on_round": round_printer() if verbose else None}
+    meter = start_meter(budget)
+    opened = open_for_command(model, options, words, kind=settings["kind"], meter=meter)
+    name = str(model or options.code)
+    subject = Subject(name, opened, settings["word_classes"], settings["seed"])
+    try:
+        with extraction_bar(meter) as progress:
+            result = extract(opened, budget=meter, progress=progress, **settings)
+    except ExtractionCutShort as failure:
+        if failure.result and not failure.result.is_placeholder:
+            deliver(failure.result, pick, _new(outputs), hide_dead, as_json, Subject(name))
+        raise
+    written = _new(outputs) if result.is_placeholder else outputs
+    deliver(result, pick, written, hide_dead, as_json, subject)
+    if kept := ", ".join(str(output) for output in outputs if output not in written):
+        click.echo(f"The work ended before a rule was found, so {kept} stays as it was.", err=True)
+        if result.stopped == "interrupted":
+            raise KeyboardInterrupt
+    elif result.stopped == "interrupted":
         click.echo("Interrupted. The results so far were kept.", err=True)
+
+
+def _new(outputs: Sequence[Path]) -> list[Path]:
+    return [output for output in outputs if not output.exists()]
 
 
 def deliver(

@@ -11,6 +11,7 @@ from rnn2fsa.extraction.presenting import Findings, Section
 from rnn2fsa.extraction.request import Request
 from rnn2fsa.extraction.result import Result
 from rnn2fsa.loading.opening import OpenedModel
+from rnn2fsa.networks.protocol import Model
 
 Header = dict[str, Any]  # anything that JSON holds
 Arrays = Mapping[str, Any]
@@ -35,6 +36,11 @@ class Kind(ABC, Generic[T]):
     def hint(self, request: Request, meter: Meter) -> str | None:
         """A note for a user who chose no kind, if this one would suit the model better."""
         return None
+
+    def still_holds(self, result: T, model: Model) -> bool:
+        """Whether the model gives the answers that a stored result reports of it."""
+        claims = [(fault.word, fault.network) for fault in result.faults]
+        return model.replay_all([word for word, _ in claims]) == [answer for _, answer in claims]
 
     @abstractmethod
     def pack(self, result: T) -> tuple[Header, Arrays]:

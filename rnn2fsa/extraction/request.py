@@ -11,7 +11,7 @@ from rnn2fsa.budget import Meter
 from rnn2fsa.errors import InputError
 from rnn2fsa.extraction.result import Result
 from rnn2fsa.extraction.word_classes import ClassTeacher
-from rnn2fsa.learning.protocols import EquivalenceTest, Learner
+from rnn2fsa.learning.protocols import Counterexamples, EquivalenceTest, Learner, Outcome
 from rnn2fsa.networks.protocol import Model
 
 
@@ -33,6 +33,11 @@ class RoundReport:
     states: int  # of the hypothesis
     counterexample: Word | None
     alphabet: Alphabet
+
+    @staticmethod
+    def of(test: str, states: int, outcome: Outcome, alphabet: Alphabet) -> "RoundReport":
+        word = outcome.words[0] if isinstance(outcome, Counterexamples) else None
+        return RoundReport(test, states, word, alphabet)
 
 
 def _ignore(_: object) -> None:

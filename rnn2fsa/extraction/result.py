@@ -1,10 +1,11 @@
 """What the results of every kind of extraction have in common."""
 
-from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, Protocol, TypeVar
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Literal, Protocol, Self, TypeVar
 
 from rnn2fsa.display import Displayed
-from rnn2fsa.errors import InputError
+from rnn2fsa.errors import InputError, ModelFailure
 
 Stop = Literal[
     "proved",
@@ -16,6 +17,7 @@ Stop = Literal[
     "solved",
     "converged",
 ]
+_OF_THE_BEST = ("proved", "none found")
 
 
 class AnyRung(Protocol):
@@ -60,6 +62,19 @@ class Result(Displayed, Generic[R]):
     def best(self) -> R:
         return self.pick("best")
 
+    @property
+    def is_placeholder(self) -> bool:
+        """Whether the work ended so early that the rule says nothing yet."""
+        is_settled = self.stopped in _OF_THE_BEST
+        is_bare = self.stopped == "interrupted" and self.rule.states == 1
+        return not is_settled and (is_bare or not self.measured_on)
+
+    def limited_to(self, max_states: int | None) -> Self:
+        """What was proved or tested of a larger rung does not pass to the best one that is left."""
+        limited, whole = replace(self, max_states=max_states), replace(self, max_states=None)
+        is_cut = self.stopped in _OF_THE_BEST and whole.best.states > (max_states or math.inf)
+        return replace(limited, stopped="state limit") if is_cut else limited
+
     def pick(self, name: str = "rule", max_states: int | None = None) -> R:
         """The rung of that name, or the best one within `max_states` if it is larger."""
         if name not in ("rule", "best"):
@@ -71,3 +86,11 @@ class Result(Displayed, Generic[R]):
         if name == "rule" and self.rule in allowed:
             return self.rule
         return min(allowed, key=lambda rung: (rung.choosing_error, rung is not self.rule))
+
+
+class ExtractionCutShort(ModelFailure):
+    """The model failed during an extraction. `result` is the work so far."""
+
+    def __init__(self, message: str, result: Result[Any] | None = None) -> None:
+        super().__init__(message)
+        self.result = result

@@ -7,12 +7,16 @@ import hashlib
 import json
 import zipfile
 import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock, Timeout
 
+from rnn2fsa import clock
 from rnn2fsa.errors import InputError
 from rnn2fsa.extraction.kind import Header
 from rnn2fsa.extraction.kinds import kind_named
@@ -21,10 +25,12 @@ from rnn2fsa.files import PathLike, check_writable, make_folder, replacing
 
 FORMAT = 2
 FILE_NAME = "extraction.npz"
+LOCK_NAME = ".lock"
 MAX_BYTES = 1 << 31
 
-_TOO_SHORT = "This run was too short to judge the stored ladder, which stays as it was."
+TOO_SHORT = "This run was too short to judge the stored ladder, which stays as it was."
 _LEAST_EVIDENCE = 0.2  # beside the stored ladder's, for a result to take its place
+_SECONDS_BETWEEN_SAVES, _SAVING_SHARE = 2, 0.03
 _SETTINGS = {
     "model": "another model",
     "words": "other --words",
@@ -41,27 +47,54 @@ def load_extraction(folder: PathLike) -> Result[Any]:
     return _read(Path(folder))[0]
 
 
-class RunFolder:
-    """Refuses at once a folder that cannot be written, or that holds a run with other settings."""
+@contextmanager
+def run_folder(folder: PathLike, **settings: object) -> Iterator["RunFolder"]:
+    """Refuses at once a folder that cannot be written, is in use, or has other settings."""
+    folder = make_folder(folder)
+    path = check_writable(folder / FILE_NAME)
+    try:
+        lock = FileLock(folder / LOCK_NAME).acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"Another extraction is using {folder}. Wait for it, or choose a new folder."
+        ) from None
+    with lock:
+        yield RunFolder(path, settings)
 
-    def __init__(self, folder: PathLike, **settings: object) -> None:
-        folder = make_folder(folder)
-        self._path, self._settings = check_writable(folder / FILE_NAME), settings
+
+class RunFolder:
+    def __init__(self, path: Path, settings: dict[str, object]) -> None:
+        self._path, self._settings = path, settings
+        self._due = clock.now() + _SECONDS_BETWEEN_SAVES
         self.earlier: Result[Any] | None = None
         self.earlier_runs = 0
-        if self._path.exists():
-            self.earlier, header = _read(folder)
+        if path.exists():
+            self.earlier, header = _read(path.parent)
             self.earlier_runs = header["runs"]
             for name, other in _SETTINGS.items():
                 if header["settings"].get(name) != settings[name]:
-                    raise InputError(f"{folder} holds a run with {other}. Choose a new folder.")
+                    raise InputError(
+                        f"{path.parent} holds a run with {other}. Choose a new folder."
+                    )
+
+    def save_if_due(self, so_far: Callable[[], Result[Any]]) -> None:
+        if (began := clock.now()) >= self._due:
+            self.saved(so_far())
+            pause = (clock.now() - began) / _SAVING_SHARE
+            self._due = clock.now() + max(pause, _SECONDS_BETWEEN_SAVES)
+
+    def is_better_than(self, result: Result[Any]) -> bool:
+        """Whether what the folder held must stay, since this run was too short to judge it."""
+        if (earlier := self.earlier) is None:
+            return False
+        fell_back = earlier.kind == self._settings["kind"] != result.kind
+        return fell_back or result.measured_on < _LEAST_EVIDENCE * earlier.measured_on
 
     def saved(self, result: Result[Any]) -> Result[Any]:
         """Keep the result, with the queries and seconds of all the folder's runs."""
+        if self.is_better_than(result):
+            return replace(result, warnings=(*result.warnings, TOO_SHORT))
         if earlier := self.earlier:
-            fell_back = earlier.kind == self._settings["kind"] != result.kind
-            if fell_back or result.measured_on < _LEAST_EVIDENCE * earlier.measured_on:
-                return replace(earlier, max_states=result.max_states, warnings=(_TOO_SHORT,))
             queries, seconds = result.queries + earlier.queries, result.seconds + earlier.seconds
             result = replace(result, queries=queries, seconds=seconds)
         header, arrays = kind_named(result.kind).pack(result)

@@ -5,7 +5,8 @@ not use goes to the stages after it.
 """
 
 # Any kind
-HINT = 0.15  # trying whether another kind would suit better
+LABELS = 0.15  # of the time: the network's accuracy on the user's labels
+HINT = 0.25  # trying whether another kind would suit better; mostly a glance settles it
 
 # DFAs, Moore and Mealy machines
 FINITE_WORK = 0.96  # of the time; the rest is for the figures and the replay
@@ -19,6 +20,7 @@ TOLERANT_LEARNER = 0.1
 MORE_PREFIXES = 0.2  # each time that more are drawn
 
 # Pushdown automata
+STACK_GLANCE = 0.08  # of the hint's share
 STACK_SEARCH = 0.65  # the rest is for the figures, or for the DFA if no stack is found
 STACK_SHORT_WORDS = 0.15
 STACK_LEARNER = 0.6

@@ -1,23 +1,58 @@
 """How the work of an extraction ends, whichever kind it seeks."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 
+from rnn2fsa.automata.alphabet import Word
+from rnn2fsa.automata.machines import Output
 from rnn2fsa.budget import BudgetSpent, Meter
+from rnn2fsa.errors import ModelFailure
 from rnn2fsa.extraction.result import Stop
+from rnn2fsa.interrupts import on_interrupt
+from rnn2fsa.networks.protocol import Model
 
 _LITTLE_TIME = 0.25  # with less than this share left, the clock is what ended the work
 
 
+_is_working = ContextVar("is_working", default=False)
+
+
 @contextmanager
 def until_stopped(meter: Meter) -> Iterator[None]:
-    """Leave the block when the meter is spent. Ctrl-C leaves it too, and ends all other work."""
+    """Leave the block when the meter is spent. Ctrl-C or a failing model ends all later work."""
+    token = _is_working.set(True)
     try:
         yield
     except BudgetSpent:
         pass
     except KeyboardInterrupt:
         meter.interrupt()
+    except ModelFailure as failure:
+        meter.interrupt(failure)
+    finally:
+        _is_working.reset(token)
+
+
+def keeping_results(meter: Meter) -> AbstractContextManager[None]:
+    """Outside `until_stopped`, a first Ctrl-C only spends the meter, so that no result is lost."""
+
+    def react() -> None:
+        if _is_working.get() or meter.interrupted:
+            raise KeyboardInterrupt
+        meter.interrupt()
+
+    return on_interrupt(react)
+
+
+def replayed(model: Model, words: Iterable[Word], meter: Meter) -> dict[Word, Output]:
+    """The model's own answers for these words. One that has begun to fail confirms none."""
+    distinct = list(dict.fromkeys(words))
+    try:
+        return dict(zip(distinct, model.replay_all(distinct), strict=True))
+    except ModelFailure as failure:
+        meter.interrupt(failure)
+        return {}
 
 
 def why_stopped(meter: Meter, finished: Stop | None = None) -> Stop:

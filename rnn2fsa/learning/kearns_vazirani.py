@@ -10,7 +10,7 @@ import numpy as np
 from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.learning.active import ActiveLearner
-from rnn2fsa.learning.queries import EMPTY, MAX_OUTPUTS
+from rnn2fsa.learning.queries import EMPTY
 
 
 class KearnsVazirani(ActiveLearner):
@@ -84,4 +84,4 @@ class KearnsVazirani(ActiveLearner):
 
 
 def _branch(nodes: Ints | int, answers: Ints) -> Ints:
-    return np.asarray(nodes, np.int64) * MAX_OUTPUTS + answers
+    return (np.asarray(nodes, np.int64) << 32) + answers

@@ -9,8 +9,10 @@ import numpy as np
 from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.tables import number_rows
+from rnn2fsa.errors import InputError
 from rnn2fsa.learning.active import ActiveLearner
-from rnn2fsa.learning.queries import EMPTY
+from rnn2fsa.learning.observation_table import ObservationTable
+from rnn2fsa.learning.queries import EMPTY, MAX_OUTPUTS
 
 _CELLS_AT_ONCE = 1 << 16
 
@@ -20,6 +22,32 @@ class LStar(ActiveLearner):
 
     def __init__(self, *, all_prefixes: bool = False) -> None:
         self._all_prefixes = all_prefixes
+        self._prefixes = np.zeros(0, int)
+
+    @property
+    def table(self) -> ObservationTable:
+        """The observation table as it stands. It prints, and shows itself in a notebook."""
+        if not len(self._prefixes):
+            raise InputError("This learner has no table yet. Pass it to `learn` or `rounds` first.")
+        alphabet, outputs = self._queries.alphabet, np.array(self._queries.outputs, object)
+        words = self._queries.prefixes.take(self._prefixes).decode(alphabet)
+        cells = outputs[self._table].tolist()
+        extensions = {
+            (*word, symbol): tuple(cells[row][column])
+            for row, word in enumerate(words)
+            for column, symbol in enumerate(alphabet)
+            if (row, column) not in self._extensions
+        }
+        prefixes = {word: tuple(row[-1]) for word, row in zip(words, cells, strict=True)}
+        return ObservationTable(
+            alphabet, tuple(self._suffixes.decode(alphabet)), prefixes, extensions
+        )
+
+    def __str__(self) -> str:
+        return str(self.table) if len(self._prefixes) else "LStar, with no table yet"
+
+    def _repr_html_(self) -> str | None:
+        return self.table.html() if len(self._prefixes) else None
 
     # `_table[row, symbol]` is the row of a prefix and that symbol; `_table[row, -1]` is its own.
     def _begin(self) -> None:
@@ -88,7 +116,7 @@ class LStar(ActiveLearner):
 
     def _cells(self, prefixes: Ints, suffixes: WordBatch) -> Ints:
         shape = (len(prefixes), len(self._steps), len(suffixes))
-        cells = np.empty(shape, np.int16)
+        cells = np.empty(shape, np.int16 if len(self._queries.outputs) <= MAX_OUTPUTS else np.int32)
         for first in range(0, cells.size, _CELLS_AT_ONCE):
             part = np.arange(first, min(first + _CELLS_AT_ONCE, cells.size))
             rows, steps, columns = np.unravel_index(part, shape)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeVar, runtime_checkable
 
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.machines import Automaton, Output
@@ -49,21 +49,33 @@ class OutOfBudget:
 Outcome = Counterexamples | Proved | NoneFound | OutOfBudget
 
 
-@runtime_checkable
-class EquivalenceTest(Protocol):
+Given = TypeVar("Given", contravariant=True)
+Made = TypeVar("Made", covariant=True)
+
+
+class TestOf(Protocol[Given]):
     """Answers equivalence queries. It should give up once `meter.exhausted` is true."""
 
-    def check(self, hypothesis: Automaton, teacher: Teacher, meter: Meter) -> Outcome: ...
+    def check(self, hypothesis: Given, teacher: Teacher, meter: Meter) -> Outcome: ...
 
 
-@runtime_checkable
-class Learner(Protocol):
+class LearnerOf(Protocol[Made]):
     """The caller owns the loop: start once, then take a hypothesis and refine it in turn."""
 
     def start(self, teacher: Teacher, kind: str) -> None:
         """Forget everything, and begin on a "dfa", "moore" or "mealy" machine."""
 
-    def hypothesis(self) -> Automaton: ...
+    def hypothesis(self) -> Made: ...
 
     def refine(self, counterexamples: Sequence[Word]) -> None:
         """Grow the hypothesis until it is right on these words."""
+
+
+@runtime_checkable
+class EquivalenceTest(TestOf[Automaton], Protocol):
+    """A test of DFAs, Moore machines and Mealy machines."""
+
+
+@runtime_checkable
+class Learner(LearnerOf[Automaton], Protocol):
+    """A learner of them."""

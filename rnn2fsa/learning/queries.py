@@ -46,6 +46,14 @@ class Resumable(Classifier, Protocol):
     def read(self, states: Floats) -> Floats: ...
 
 
+def check_output_count(count: int) -> None:
+    if count > MAX_OUTPUTS:
+        raise TeacherError(
+            f"The teacher gave over {MAX_OUTPUTS:,} different outputs. "
+            "Round them, or sort them into classes."
+        )
+
+
 class Queries:
     """An answer is a position in `outputs`, which grows as new ones turn up.
 
@@ -67,7 +75,8 @@ class Queries:
         self._stepper = teacher if isinstance(teacher, Resumable) else None
         self.outputs: list[Output] = []
         self._codes: dict[Output, int] = {}
-        self.codes(self._classifier.classes if self._classifier else [])
+        self._classes = 0  # of a classifier's, that have been numbered
+        self.codes([])
         self.prefixes = WordBatch.of([[]])
         self._states: NDArray[Any] = np.zeros(1, np.int32)
         if self._stepper:
@@ -133,15 +142,14 @@ class Queries:
         return differs
 
     def codes(self, outputs: Sequence[Output]) -> Ints:
-        for output in outputs:
+        new = self._classifier.classes[self._classes :] if self._classifier else ()
+        self._classes += len(new)
+        for output in (*new, *outputs):  # so that a classifier's own numbers hold
             if output not in self._codes:
                 self._codes[output] = len(self.outputs)
                 self.outputs.append(output)
-        if len(self.outputs) > MAX_OUTPUTS:
-            raise TeacherError(
-                f"The teacher gave over {MAX_OUTPUTS:,} different outputs. "
-                "Round them, or sort them into classes."
-            )
+        if not self._classifier:
+            check_output_count(len(self.outputs))
         return np.array([self._codes[output] for output in outputs], np.int32)
 
     def confirm(self, suffixes: WordBatch, prefixes: Ints, answers: Ints) -> None:
@@ -169,7 +177,9 @@ class Queries:
             scores = self._stepper.read(self._stepper.advance(self._states[prefixes], words))
             return np.asarray(scores.argmax(axis=1))
         if self._classifier:
-            return self._classifier.classify(words)
+            found = self._classifier.classify(words)
+            self.codes([])  # its classes may have grown
+            return found
         if isinstance(self.teacher, Automaton):
             found, values = self.teacher.classify_from(words, self._states[prefixes])
         else:

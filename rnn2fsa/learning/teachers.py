@@ -1,7 +1,7 @@
-"""A function as a teacher, and wrappers that each add one thing to a teacher."""
+"""A function as a teacher, and what every teacher can be asked."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol, runtime_checkable
 
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.machines import Output
@@ -21,39 +21,16 @@ class FunctionTeacher:
         return [self._function(spell(word)) for word in words]
 
 
-class Counted:
-    """Counts the `queries` and `symbols` that reach the teacher."""
-
-    def __init__(self, teacher: Teacher) -> None:
-        self.alphabet = teacher.alphabet
-        self.queries = self.symbols = 0
-        self._teacher = teacher
-
-    def answer(self, words: Sequence[Word]) -> Sequence[Output]:
-        self.queries += len(words)
-        self.symbols += sum(map(len, words))
-        return self._teacher.answer(words)
+@runtime_checkable
+class _Wrapping(Protocol):
+    wrapped: Teacher
 
 
-class Cached:
-    """Asks for each word once, as long as it is among the `max_words` most recently used."""
-
-    def __init__(self, teacher: Teacher, *, max_words: int = 1_000_000) -> None:
-        self.alphabet = teacher.alphabet
-        self._teacher = teacher
-        self._max_words = max_words
-        self._known: OrderedDict[Word, Output] = OrderedDict()
-
-    def answer(self, words: Sequence[Word]) -> list[Output]:
-        words = [tuple(word) for word in words]
-        if new := [word for word in dict.fromkeys(words) if word not in self._known]:
-            self._known.update(zip(new, checked_answers(self._teacher, new), strict=True))
-        answers = [self._known[word] for word in words]
-        for word in words:
-            self._known.move_to_end(word)
-        while len(self._known) > self._max_words:
-            self._known.popitem(last=False)
-        return answers
+def unwrapped(teacher: object) -> object:
+    """The teacher inside all wrappers: the one to prove, or to ask for its own test."""
+    while isinstance(teacher, _Wrapping):
+        teacher = teacher.wrapped
+    return teacher
 
 
 def checked_answers(teacher: Teacher, words: Sequence[Word]) -> Sequence[Output]:

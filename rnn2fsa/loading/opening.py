@@ -11,10 +11,12 @@ from typing import Any
 from torch import nn
 
 from rnn2fsa.automata.alphabet import Alphabet
+from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.budget import Meter
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike, check_readable
 from rnn2fsa.languages.word_files import WordList, read_words
+from rnn2fsa.learning.protocols import Teacher
 from rnn2fsa.loading.files.containers import find_contents, read_file
 from rnn2fsa.loading.inference.labels import as_classes, best_reading
 from rnn2fsa.loading.inference.predicting import as_language_model, unframed, with_threshold
@@ -24,6 +26,7 @@ from rnn2fsa.loading.live.modules import LiveModule
 from rnn2fsa.loading.live.user_code import run_user_code
 from rnn2fsa.loading.options import FIXED_TEXTS, NEXT, Change, ModelOptions
 from rnn2fsa.loading.own import read_checkpoint, read_model
+from rnn2fsa.loading.teachers import as_model
 from rnn2fsa.networks.checkpoint import is_checkpoint
 from rnn2fsa.networks.language_models import LanguageModel
 from rnn2fsa.networks.protocol import Model
@@ -31,7 +34,7 @@ from rnn2fsa.networks.text.pairs import FixedText, PairModel
 from rnn2fsa.networks.training.language_modelling import predicts
 from rnn2fsa.networks.training.trainer import check_device
 
-Source = PathLike | dict[str, Any] | nn.Module | Model | Callable[..., Any]
+Source = PathLike | dict[str, Any] | nn.Module | Teacher | ProbabilisticDFA | Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -133,8 +136,8 @@ def _reader(source: Source | None, options: ModelOptions) -> WordsReader:
         if not isinstance(source, Path | None):
             raise InputError("--from takes the place of a live model. Give only one of them.")
         source, beside = run_user_code(options.code, source, options)
-    if isinstance(source, Model):
-        model = source
+    if isinstance(source, Teacher | ProbabilisticDFA):
+        model = as_model(source)
         return lambda options, _: read_model(
             model, _left_to_read(options, isinstance(model, LanguageModel))
         )
@@ -147,7 +150,7 @@ def _reader(source: Source | None, options: ModelOptions) -> WordsReader:
         raise InputError("No model is given. Name its file, or give --from MODULE:NAME.")
     if not isinstance(source, Path | dict):
         raise InputError(
-            f"it is a {type(source).__name__}. Give a path, a state dict, a module or a function."
+            f"it is a {type(source).__name__}. Give a path, a module, a function or a teacher."
         )
     if isinstance(source, Path) and source.suffix.lower() == ".onnx":
         try:

@@ -9,6 +9,8 @@ from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
+from rnn2fsa.learning.own_tests import own_test_of
+from rnn2fsa.learning.protocols import EquivalenceTest
 
 ACCEPTOR = (False, True)
 
@@ -20,7 +22,7 @@ class Model(ABC):
     """A classifier of words, and so a teacher. One that is no `Stepper` is a black box."""
 
     alphabet: Alphabet
-    classes: tuple[Output, ...]  # (False, True) for an acceptor
+    classes: tuple[Output, ...] = ACCEPTOR
     assumptions: tuple[str, ...] = ()  # made in reading it
     is_mealy = False  # whether it was trained to write one output for each symbol
     reference: "Model | None" = None  # the user's own code, where this is a faster copy of it
@@ -29,6 +31,11 @@ class Model(ABC):
     def kind(self) -> str:
         """The kind of automaton that suits it."""
         return "mealy" if self.is_mealy else "dfa" if self.classes == ACCEPTOR else "moore"
+
+    @property
+    def own_test(self) -> EquivalenceTest | None:
+        """How it answers equivalence queries by itself, if it does."""
+        return own_test_of(self)
 
     @abstractmethod
     def scores(self, words: WordBatch) -> Floats:

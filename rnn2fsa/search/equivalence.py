@@ -1,4 +1,4 @@
-"""The exact test, the ways to combine tests, and what the other tests are built from."""
+"""The ways to combine equivalence tests, and what the tests are built from."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -10,43 +10,17 @@ import numpy as np
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.budget import BudgetSpent, Meter
-from rnn2fsa.errors import InputError
-from rnn2fsa.languages.protocol import Grammar
 from rnn2fsa.learning.protocols import (
     Counterexamples,
     EquivalenceTest,
     NoneFound,
     Outcome,
     OutOfBudget,
-    Proved,
     Teacher,
 )
-from rnn2fsa.learning.queries import Queries
 from rnn2fsa.search.comparison import Comparison, WrongWords
 
 BATCH = 4096
-
-_WORDS_A_STATE, _TAIL = 4, 8
-
-
-class Exact:
-    """Compares with the teacher's own automaton, so that agreement is proved."""
-
-    name = "exact"
-
-    def check(self, hypothesis: Automaton, teacher: Teacher, meter: Meter) -> Outcome:
-        target = automaton_of(teacher)
-        if target is None:
-            raise InputError("This teacher is no automaton, so Exact cannot test it. Use another.")
-        if not (words := hypothesis.separating_words(target, hypothesis.size)):
-            return Proved(target)
-        # The shortest words share a few faults, while random ones show many in one round.
-        shape = (_WORDS_A_STATE * hypothesis.size, min(len(words[0]), _TAIL) + _TAIL)
-        rng = np.random.default_rng(hypothesis.size)
-        drawn = WordBatch.of_rows(rng.integers(len(target.alphabet), size=shape))
-        wrong = drawn.take(Queries(target).disagrees(hypothesis, drawn))
-        more = wrong.take(slice(hypothesis.size - len(words))).decode(target.alphabet)
-        return Counterexamples(tuple(dict.fromkeys([*words, *more])))
 
 
 @dataclass
@@ -155,9 +129,3 @@ class _Named(Protocol):
 def name_of(test: EquivalenceTest) -> str:
     """A user's own test need have no name."""
     return test.name if isinstance(test, _Named) else type(test).__name__
-
-
-def automaton_of(teacher: object) -> Automaton | None:
-    """The teacher itself, or a regular grammar's automaton."""
-    target = teacher.automaton if isinstance(teacher, Grammar) else teacher
-    return target if isinstance(target, Automaton) else None

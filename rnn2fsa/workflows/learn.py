@@ -7,13 +7,15 @@ from rnn2fsa.automata.machines import Automaton, Output, plain_output
 from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.display import Displayed
 from rnn2fsa.errors import InputError
+from rnn2fsa.languages.protocol import Grammar
 from rnn2fsa.learning.kearns_vazirani import KearnsVazirani
+from rnn2fsa.learning.own_tests import automaton_of, own_test_of
 from rnn2fsa.learning.protocols import EquivalenceTest, Learner, Outcome, Teacher
 from rnn2fsa.learning.rounds import Round, rounds
 from rnn2fsa.learning.symbol_groups import Grouped
 from rnn2fsa.learning.teachers import FunctionTeacher, checked_answers
 from rnn2fsa.search.conformance import RandomWpMethod
-from rnn2fsa.search.equivalence import Exact, InTurn, automaton_of
+from rnn2fsa.search.equivalence import InTurn
 from rnn2fsa.search.short_words import ShortWords
 from rnn2fsa.search.walks import GuidedSampling
 
@@ -53,12 +55,13 @@ def learn(
         learner = Grouped(KearnsVazirani()) if is_large else KearnsVazirani()
     if equivalence is None:
         sampling = InTurn(ShortWords(), RandomWpMethod(seed=seed), GuidedSampling(seed=seed))
-        equivalence = Exact() if target else sampling
+        equivalence = own_test_of(teacher) or sampling
     meter = Meter(budget or (None if target else DEFAULT_BUDGET))
     kind = kind or (target.kind if target else _kind_of(teacher))
-    last: Round | None = None
+    last: Round[Automaton] | None = None
     count = 0
-    for found in rounds(learner, target or teacher, equivalence, kind=kind, meter=meter):
+    asked = target if target and isinstance(teacher, Grammar) else teacher  # which is faster
+    for found in rounds(learner, asked, equivalence, kind=kind, meter=meter):
         if max_states is not None and found.hypothesis.size > max_states:
             if last is None:
                 raise InputError(

@@ -16,7 +16,8 @@ from rnn2fsa.learning.kearns_vazirani import KearnsVazirani
 from rnn2fsa.learning.lstar import LStar
 from rnn2fsa.learning.protocols import Counterexamples, NoneFound, Proved
 from rnn2fsa.learning.symbol_groups import Grouped
-from rnn2fsa.learning.teachers import Cached, Counted, FunctionTeacher
+from rnn2fsa.learning.teachers import FunctionTeacher
+from rnn2fsa.networks.wrappers import Cached, Counted
 from rnn2fsa.workflows.learn import learn
 
 LEARNERS = {

@@ -80,8 +80,13 @@ def test_no_stack_without_three_levels(name):
 
 
 def test_plain_extraction_mentions_the_option():
-    result = rnn2fsa.extract(Shallow("dyck2", 4), budget=Budget(queries=10_000))
-    assert "--kind pushdown" in result.notes[0]
+    result = rnn2fsa.extract(Shallow("dyck2", 4), budget=Budget(queries=60_000))
+    assert "match ( [ with ) ]" in result.notes[0] and "--kind pushdown" in result.notes[0]
+
+
+def test_brackets_that_only_look_nested_get_no_hint():
+    rule = rnn2fsa.load_grammar("a+b+|ab")  # `aaabbb` is a member, but so is `aab`
+    assert not rnn2fsa.extract(rule, budget=Budget(queries=3000)).notes
 
 
 @pytest.mark.parametrize("after", [1, 25, 60])

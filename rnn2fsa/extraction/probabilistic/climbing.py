@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +10,6 @@ import numpy as np
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.automata.predicting import Predictor
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.extraction import shares
 from rnn2fsa.extraction.probabilistic.corpus import FEWEST_OWN_WORDS, Corpus, Source
@@ -19,6 +17,7 @@ from rnn2fsa.extraction.probabilistic.fitting import Fit, logarithms
 from rnn2fsa.extraction.probabilistic.tolerance import tightening
 from rnn2fsa.extraction.request import Request, Status
 from rnn2fsa.extraction.result import Result, Stop
+from rnn2fsa.networks.language_models import LanguageModel
 
 MAX_STATES = 2000
 MAX_REGRETS = 120_000_000  # states² × symbols
@@ -61,7 +60,7 @@ class Climb:
             request.max_states,
             (request.seed, request.earlier_runs),
         )
-        assert isinstance(model, Predictor)
+        assert isinstance(model, LanguageModel)
         self.request, self.model, self._so_far = request, model, so_far
         self._rng = np.random.default_rng(seeds)
         own_words = request.words if len(request.words or ()) >= FEWEST_OWN_WORDS else None
@@ -74,10 +73,12 @@ class Climb:
             order = np.random.default_rng(seeds[0]).permutation(len(own_words))
             fifth = len(order) // 5
             parts = [own_words.take(part) for part in np.split(order, [fifth, 2 * fifth])]
+        longest = request.max_length
         self._held_out = [
-            Source(model, np.random.default_rng([seeds[0], 0, n]), parts[n]) for n in (0, 1)
+            Source(model, np.random.default_rng([seeds[0], 0, n]), parts[n], longest)
+            for n in (0, 1)
         ]
-        self._source = Source(model, self._rng, parts[2], splices=True)
+        self._source = Source(model, self._rng, parts[2], longest, splices=True)
         self.feed = self.choosing = self.figures = self._source.drawn(0, Meter())
         self.steps: list[Candidate] = []
         self._fresh: list[Corpus] = []
@@ -127,21 +128,26 @@ class Climb:
         return min(steps, key=lambda s: math.log(s.divergence + floor) + _STATE_WORTH * s.size)
 
     def fed(self) -> Corpus:
-        if self._fresh:
-            joined = Corpus.join([*self._fresh, self.feed])
-            self.feed, self._fresh = joined.window(0, self._room), []
-        return self.feed
+        """All the words that feed the search, with the latest first."""
+        if not self._fresh:
+            return self.feed
+        return Corpus.join([*self._fresh, self.feed]).window(0, self._room)
 
     def _find_small_rungs(self) -> None:
         """Tighten the tolerance, and come down again by dropping one state at a time."""
         seen, corpus = set(), self.feed.window(0, _LEAST_PREFIXES // 4)
-        with suppress(BudgetSpent):
-            for table in tightening(
-                self.model, corpus, _TOLERANT_STATES, self._meter.part(shares.TOLERANT_LEARNER)
-            ):
-                if table.tobytes() not in seen:
-                    seen.add(table.tobytes())
-                    self._offer(Fit(table, self.feed))
+        meter = self._meter.part(shares.TOLERANT_LEARNER)
+        for table in tightening(
+            self.model,
+            corpus,
+            _TOLERANT_STATES,
+            meter,
+            self.request.max_length,
+            self.request.on_round,
+        ):
+            if table.tobytes() not in seen:
+                seen.add(table.tobytes())
+                self._offer(Fit(table, self.feed))
         fit = self._improved(Fit(self.steps[-1].transitions, self.feed), 3)
         while fit.size > 1:
             count = max(self._offer(fit).size // 8, fit.size - _SMALL_STATES, 1)
@@ -165,7 +171,8 @@ class Climb:
         return "state limit" if size >= self._limit and not self._is_settled() else "converged"
 
     def _refit_all(self) -> None:
-        self._draw(_BATCHES_KEPT * _LEAST_PREFIXES - len(self.fed()))
+        self.feed, self._fresh = self.fed(), []
+        self._draw(_BATCHES_KEPT * _LEAST_PREFIXES - len(self.feed))
         for step in self.steps[:_SMALL_STATES]:
             self._offer(Fit(step.transitions, self.feed))
 
@@ -190,7 +197,7 @@ class Climb:
         elif stock < min(_BATCHES_KEPT * count, self._room):
             self._draw(count // 2 * (self._drawing_seconds < _DRAWING_SHARE * meter.seconds))
         if 4 * sum(map(len, self._fresh)) > len(self.feed):
-            self.fed()
+            self.feed, self._fresh = self.fed(), []
         first = int(self._rng.integers(max(len(self.feed) - count, 0) + 1))
         return Fit(fit.transitions, self.feed.window(first, count))
 

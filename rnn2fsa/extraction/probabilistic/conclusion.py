@@ -7,6 +7,8 @@ import numpy as np
 from rnn2fsa.arrays import Floats
 from rnn2fsa.automata.predicting import END, UNUSED, Predictor
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
+from rnn2fsa.budget import Meter
+from rnn2fsa.errors import ModelFailure
 from rnn2fsa.extraction.probabilistic import loops
 from rnn2fsa.extraction.probabilistic.by_length import ByLength
 from rnn2fsa.extraction.probabilistic.climbing import Candidate, Climb, divergence
@@ -26,17 +28,22 @@ _SMALLEST_GAP = 0.02
 _DIGITS = 6
 
 
-def conclude(climb: Climb, stopped: Stop) -> ProbabilisticExtraction:
+def conclude(climb: Climb, meter: Meter, stopped: Stop) -> ProbabilisticExtraction:
     request, model, words = climb.request, climb.model, climb.figures.words
     steps = climb.ladder(np.inf if request.earlier else request.max_states or np.inf)
     by_length = ByLength(climb.figures)
     ladder = _rungs(climb, model, steps, by_length)
     rule = ladder[steps.index(climb.rule(steps))]
+    faults: list[Gap] = []
+    try:
+        faults = _faults(model, rule.automaton, climb.figures)
+    except ModelFailure as failure:
+        meter.interrupt(failure)
     return ProbabilisticExtraction(
         kind=rule.automaton.kind,
         ladder=tuple(ladder),
         rule=rule,
-        faults=tuple(_faults(model, rule.automaton, climb.figures)),
+        faults=tuple(faults),
         evidence=HeldOut(
             words=len(words),
             prefixes=len(climb.figures),

@@ -10,7 +10,7 @@ import numpy as np
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.automata.predicting import UNUSED, Predictor
+from rnn2fsa.automata.predicting import MAX_SAMPLED_LENGTH, UNUSED, Predictor
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.extraction.probabilistic import loops
 
@@ -87,9 +87,11 @@ class Source:
         model: Predictor,
         rng: np.random.Generator,
         own: WordBatch | None = None,
+        max_length: int | None = None,
         splices: bool = False,
     ) -> None:
         self._model, self._rng, self._own, self._splices = model, rng, own, splices
+        self._max_length = max_length or MAX_SAMPLED_LENGTH
         self._words = self._prefixes = 0
 
     def drawn(self, prefixes: int, meter: Meter) -> Corpus:
@@ -118,11 +120,14 @@ class Source:
         model, own = self._model, self._own
         if own is None:
             longest = LONGEST_GENERATED if model.has_end else ENDLESS_LENGTH
-            words, _, rows = model.generate(count, longest, self._rng, keep=True)
+            words, _, rows = model.generate(
+                count, min(longest, self._max_length), self._rng, keep=True
+            )
         else:
             words = own.take(slice(self._words, self._words + count))
             if not len(words) and self._splices:
                 words = self._spliced(own, count)
+            words = words.spans(words.offsets[:-1], np.minimum(words.lengths, self._max_length))
             rows = model.along(words).astype(np.float32)
         self._words, self._prefixes = self._words + len(words), self._prefixes + len(rows)
         return Corpus(words, rows)

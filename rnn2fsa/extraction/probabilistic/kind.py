@@ -1,5 +1,6 @@
 """Probabilistic automata, as a kind of extraction."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -28,6 +29,7 @@ from rnn2fsa.extraction.stopping import until_stopped, why_stopped
 from rnn2fsa.loading.inference.predicting import as_language_model
 from rnn2fsa.loading.opening import OpenedModel, about
 from rnn2fsa.networks.language_models import LanguageModel
+from rnn2fsa.networks.protocol import Model
 
 _FIGURES = ("divergence", "agreement", "tolerance", "ngram_divergence", "ngram_agreement")
 
@@ -56,10 +58,17 @@ class ProbabilisticKind(Kind[ProbabilisticExtraction]):
                 "The kind probabilistic takes no --error or --ignore-empty. Leave it out."
             )
         meter, finished = meter.part(shares.PROBABILISTIC_WORK, of_queries=1), None
-        climb = Climb(request, lambda: conclude(climb, "interrupted"))
+        climb = Climb(request, lambda: conclude(climb, meter, "interrupted"))
         with until_stopped(meter):
             finished = climb.run(meter)
-        return conclude(climb, why_stopped(meter, finished))
+        return conclude(climb, meter, why_stopped(meter, finished))
+
+    def still_holds(self, result: ProbabilisticExtraction, model: Model) -> bool:
+        assert isinstance(model, LanguageModel)
+        return all(
+            math.isclose(model.next_symbols(gap.word)[gap.symbol], gap.network, abs_tol=1e-4)
+            for gap in result.faults
+        )
 
     def pack(self, result: ProbabilisticExtraction) -> tuple[Header, Arrays]:
         header = {

@@ -8,6 +8,7 @@ from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.pushdown import CLOSES, OPENS
 from rnn2fsa.automata.stack_loops import depths, openers
+from rnn2fsa.budget import Meter
 from rnn2fsa.languages.sampling import symbol_counts
 
 _BALANCED_SHARE = 0.8  # of the members that hold a family's symbols
@@ -27,9 +28,9 @@ class Brackets:
     pairs: Ints  # opening symbol × symbols + closing symbol, for those that match
 
     @staticmethod
-    def of(members: WordBatch, width: int) -> "Brackets":
+    def of(members: WordBatch, width: int, meter: Meter) -> "Brackets":
         """`members` come shortest first."""
-        roles = find_roles(members, width)
+        roles = find_roles(members, width, meter)
         members = members.take(depths_of(roles, members) >= 0)
         met = Brackets(roles, np.arange(0))._met(members)
         pairs, which = np.unique(met[met >= 0], return_inverse=True)
@@ -51,7 +52,7 @@ class Brackets:
         return np.where(opened < 0, -1, opened * len(self.roles) + words.symbols)
 
 
-def find_roles(members: WordBatch, width: int) -> Ints:
+def find_roles(members: WordBatch, width: int, meter: Meter) -> Ints:
     """Take the families of symbols that balance in nearly all members, deepest first.
 
     A family begins as two symbols that come in that order in the shortest member that holds one
@@ -61,6 +62,7 @@ def find_roles(members: WordBatch, width: int) -> Ints:
     counts, families = symbol_counts(members, width), []
     weights = weights_of(members)
     for opening, closing in _first_pairs(members):
+        meter.spend(0)
         roles = np.zeros(width, np.int32)
         roles[[opening, closing]] = OPENS, CLOSES
         for _ in range(_LARGEST_FAMILY - 1):

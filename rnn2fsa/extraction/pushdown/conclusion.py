@@ -19,7 +19,7 @@ from rnn2fsa.extraction.finite.result import Evidence, Extraction, Fault, Rung
 from rnn2fsa.extraction.pushdown.finding import Stack
 from rnn2fsa.extraction.pushdown.pool import DOUBTFULLY_ACCEPTED, by_length
 from rnn2fsa.extraction.pushdown.rung import StackRung
-from rnn2fsa.extraction.stopping import until_stopped, why_stopped
+from rnn2fsa.extraction.stopping import replayed, until_stopped, why_stopped
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.samples import Draw, Sample
 from rnn2fsa.extraction.words.sources import AroundLanguage, AroundWords
@@ -51,9 +51,11 @@ class Conclusion:
         stack, model = self._stack, self._model
         choosing = figures = Sample.join([])
         sources: Sequence[Draw] = [self._around_rule] * 2
+        longest_short = AroundLanguage.longest_short
         if own_words is not None:
             rngs = self._rng.spawn(3)
-            sources = AroundWords.three(own_words, len(model.alphabet), self._shortest, rngs)[1:]
+            own = AroundWords.three(own_words, len(model.alphabet), self._shortest, rngs)[1:]
+            sources, longest_short = own, own[1].longest_short
         cuts = []
         with until_stopped(self._meter):
             if not self._meter.interrupted:
@@ -81,7 +83,7 @@ class Conclusion:
             exhaustive_length=self._short.length,
             short_words=int((~figures.is_long).sum()),
             long_words=int(figures.is_long.sum()),
-            longest_short=getattr(sources[1], "longest_short", AroundLanguage.longest_short),
+            longest_short=longest_short,
             longest_long=int(figures.words.lengths.max(initial=0)),
             baseline_short_error=figures.part_error(constant, long=False),
             baseline_long_error=figures.part_error(constant, long=True),
@@ -169,7 +171,8 @@ class Conclusion:
 
     def _faults(self, automaton: Pushdown | DFA, samples: list[Sample]) -> list[Fault]:
         words = self._suspects(automaton, samples).decode(self._model.alphabet)
-        rows = zip(words, self._model.replay_all(words), automaton.answer(words), strict=True)
+        answers = replayed(self._model, words, self._meter)
+        rows = zip(answers, answers.values(), automaton.answer([*answers]), strict=True)
         return [Fault(*row) for row in rows if row[1] != row[2]]
 
     def _rung(

@@ -1,7 +1,7 @@
 """From a network to a stack rule and the depth to which it is followed, or to why there is none."""
 
-from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -9,22 +9,24 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.pushdown import Pushdown
 from rnn2fsa.automata.pushdown_rules import nests_without_bound, rules_of
 from rnn2fsa.budget import BudgetSpent, Meter
+from rnn2fsa.errors import ModelFailure
 from rnn2fsa.extraction import shares
-from rnn2fsa.extraction.pushdown.brackets import Brackets, depths_of, weights_of
+from rnn2fsa.extraction.pushdown.brackets import depths_of, weights_of
 from rnn2fsa.extraction.pushdown.compacting import as_pushdown
 from rnn2fsa.extraction.pushdown.learner import Hypothesis
-from rnn2fsa.extraction.pushdown.levels import measured
+from rnn2fsa.extraction.pushdown.levels import DEEPEST, measured
 from rnn2fsa.extraction.pushdown.nesting import FOLLOWED_SHARE, LEVELS_NEEDED, Level, Nesting
 from rnn2fsa.extraction.pushdown.pool import ACCEPTED, REJECTED, Pool, by_length
-from rnn2fsa.extraction.pushdown.search import Search, explore
+from rnn2fsa.extraction.pushdown.search import StackLearner, explore
+from rnn2fsa.extraction.request import Request, RoundReport
 from rnn2fsa.languages.pushdown import PushdownGrammar
+from rnn2fsa.learning.protocols import NoneFound
 from rnn2fsa.learning.queries import Queries
-from rnn2fsa.networks.protocol import Model
+from rnn2fsa.learning.rounds import rounds
 from rnn2fsa.search.short_words import ShortAnswers, numbered_words
 
 _SHORT_WORDS, _MEMBERS_OF_A_LENGTH = 1 << 15, 1000
 _LEARNING_DEPTHS = (2, 3)
-_DOUBLED_WORDS = 30
 
 
 class NoStack(Exception):
@@ -41,9 +43,10 @@ class Stack:
 
 
 def find_stack(
-    model: Model, known: WordBatch, meter: Meter, ignore_empty: bool, rng: np.random.Generator
+    request: Request, known: WordBatch, meter: Meter, most_levels: int = DEEPEST
 ) -> Stack:
     """`known` are words that may be members. Raises `NoStack`."""
+    model, rng = request.model, np.random.default_rng([request.seed, 0, request.earlier_runs])
     try:
         short = ShortAnswers(model).fill(meter.part(shares.STACK_SHORT_WORDS), _SHORT_WORDS)
         known = known.take(slice(int(min(meter.queries_left / 10, 4 * _MEMBERS_OF_A_LENGTH))))
@@ -59,7 +62,9 @@ def find_stack(
             raise NoStack("no symbols open and close in balance in the words that it accepts")
         for depth in _LEARNING_DEPTHS:
             try:
-                return _learned(Search(pool, brackets, depth, rng), short, meter, ignore_empty)
+                return _learned(
+                    request, StackLearner(pool, brackets, depth, rng), short, meter, most_levels
+                )
             except NoStack:
                 members = pool.members
                 is_deep = brackets.fit(members) & (depths_of(brackets.roles, members) > depth)
@@ -70,34 +75,38 @@ def find_stack(
     raise NoStack("the limit ended the search for one. Allow more time or queries")
 
 
-def _learned(search: Search, short: ShortAnswers, meter: Meter, ignore_empty: bool) -> Stack:
-    pool, hypothesis, is_finished, is_interrupted = search.pool, None, False, False
+def _learned(
+    request: Request, search: StackLearner, short: ShortAnswers, meter: Meter, most_levels: int
+) -> Stack:
+    pool, is_finished, is_interrupted = search.pool, False, False
     empty = pool.graded(WordBatch.of([[]]))[0]
     pool.queries.meter = meter.part(shares.STACK_LEARNER)
     try:
-        with suppress(BudgetSpent):
-            for hypothesis in search.hypotheses():  # noqa: B007
-                pass
-            is_finished = True
+        for found in rounds(search, request.model, search, meter=pool.queries.meter):
+            size, alphabet = found.hypothesis.automaton.size, request.model.alphabet
+            request.on_round(RoundReport.of(search.name, size, found.outcome, alphabet))
+            is_finished = isinstance(found.outcome, NoneFound)
     except KeyboardInterrupt:
         is_interrupted = True
     pool.queries.meter = meter
     levels: list[Level] = []
     try:
-        if hypothesis is None:
+        if search.current is None:
             raise BudgetSpent
-        is_clear = empty in (ACCEPTED, REJECTED) and not ignore_empty
-        grammar = PushdownGrammar("the rule", _simplest(hypothesis, pool, is_clear))
+        is_clear = empty in (ACCEPTED, REJECTED) and not request.ignore_empty
+        grammar = PushdownGrammar("the rule", _simplest(search.current.hypothesis, pool, is_clear))
         _check_rule(grammar, pool, is_finished)
         pool.queries.meter = meter.part(shares.STACK_DEPTHS)
-        for level in measured(grammar, pool, search.rng):
+        for level in islice(measured(grammar, pool, search.rng), most_levels):
             levels.append(level)
             if is_interrupted and len(levels) >= LEVELS_NEEDED:
                 break
-    except (BudgetSpent, KeyboardInterrupt) as stop:
+    except (BudgetSpent, KeyboardInterrupt, ModelFailure) as stop:
         if len(levels) < LEVELS_NEEDED:
             raise
         is_finished, is_interrupted = False, is_interrupted or isinstance(stop, KeyboardInterrupt)
+        if isinstance(stop, ModelFailure):
+            meter.interrupt(stop)
     except NoStack:
         if is_interrupted:
             raise KeyboardInterrupt from None
@@ -142,17 +151,3 @@ def short_members(short: ShortAnswers) -> WordBatch:
         found = found[:: len(found) // _MEMBERS_OF_A_LENGTH + 1]
         parts.append(numbered_words(found, len(short.symbols), length))
     return WordBatch.join(parts)
-
-
-def seems_nested(model: Model, members: WordBatch) -> bool:
-    """A quick look at words that the network accepts. It asks for a few dozen more at most."""
-    members = by_length(members.take(members.lengths > 0))
-    if not len(members):
-        return False
-    brackets = Brackets.of(members, len(model.alphabet))
-    members = members.take(brackets.fit(members))
-    depths = depths_of(brackets.roles, members)
-    tried = list(members.take(depths >= LEVELS_NEEDED).take(slice(_DOUBLED_WORDS)))
-    for word in members.take(depths == 1).take(slice(_DOUBLED_WORDS)):
-        tried.append(np.repeat(word, np.where(brackets.roles[word], LEVELS_NEEDED, 1)))
-    return bool(tried) and bool(model.classify(WordBatch.of(tried)).mean() >= 0.2)

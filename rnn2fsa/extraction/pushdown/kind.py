@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-import numpy as np
-
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.formats import stacks
 from rnn2fsa.automata.formats.json_format import to_dict
@@ -25,18 +23,13 @@ from rnn2fsa.extraction.pushdown.finding import (
     NoStack,
     Stack,
     find_stack,
-    seems_nested,
-    short_members,
 )
+from rnn2fsa.extraction.pushdown.hint import hint_of_stack
 from rnn2fsa.extraction.pushdown.nesting import Level, Nesting
 from rnn2fsa.extraction.pushdown.rung import StackRung
 from rnn2fsa.extraction.pushdown.summary import depths_detail, nesting_dict, stack_sections
 from rnn2fsa.extraction.request import Request
 from rnn2fsa.extraction.stopping import until_stopped
-from rnn2fsa.networks.protocol import ACCEPTOR
-from rnn2fsa.search.short_words import ShortAnswers
-
-_WORDS_OF_A_GLANCE = 1 << 10
 
 
 class PushdownKind(FiniteKind):
@@ -44,6 +37,8 @@ class PushdownKind(FiniteKind):
 
     def extract(self, request: Request, meter: Meter) -> Extraction:
         request.refuse_learner(self.name)
+        if request.max_length:
+            raise InputError("Nesting shows only in words of any length. Leave out --max-length.")
         stack, reason = None, "the search for one was interrupted"
         try:
             with until_stopped(meter):
@@ -57,15 +52,7 @@ class PushdownKind(FiniteKind):
         return replace(result, notes=(*result.notes, f"No stack is proposed: {reason}."))
 
     def hint(self, request: Request, meter: Meter) -> str | None:
-        model = request.model
-        if model.classes != ACCEPTOR:
-            return None
-        members = short_members(
-            ShortAnswers(model).fill(meter.part(shares.STACK_SHORT_WORDS), _WORDS_OF_A_GLANCE)
-        )
-        if not seems_nested(model, members):
-            return None
-        return "Its brackets seem to nest. Try --kind pushdown for a rule with a stack."
+        return hint_of_stack(request, meter)
 
     def pack(self, result: Extraction) -> tuple[Header, Arrays]:
         rule, nesting = _parts(result)
@@ -108,8 +95,7 @@ def _stack(request: Request, meter: Meter) -> Stack:
     model, earlier = request.model, Progress.of(request.earlier, request.earlier_runs)
     known = WordBatch.encode(model.alphabet, earlier.counterexamples)
     known = known if request.words is None else WordBatch.join([known, request.words])
-    rng = np.random.default_rng([request.seed, 0, earlier.runs])
-    stack = find_stack(model, known, meter, request.ignore_empty, rng)
+    stack = find_stack(request, known, meter)
     if (
         request.max_states is not None
         and (size := stack.grammar.pushdown.size) > request.max_states

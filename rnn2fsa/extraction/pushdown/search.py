@@ -4,15 +4,15 @@ A network errs here and there, and a learner that believed every answer would gr
 slip. So a lesson is kept only if the network bears out the words whose answer it changes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from rnn2fsa.arrays import Bools, Ints
-from rnn2fsa.automata.alphabet import Alphabet
+from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.tables import number_rows
-from rnn2fsa.budget import BudgetSpent
+from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.errors import InputError
 from rnn2fsa.extraction.pushdown.brackets import Brackets
 from rnn2fsa.extraction.pushdown.compacting import as_pushdown
@@ -28,6 +28,7 @@ from rnn2fsa.extraction.pushdown.pool import (
     widened,
 )
 from rnn2fsa.languages.pushdown import PushdownGrammar
+from rnn2fsa.learning.protocols import Counterexamples, NoneFound, Outcome, Teacher
 
 MAX_LEARNED_STATES = 60
 
@@ -45,17 +46,20 @@ def explore(pool: Pool, rng: np.random.Generator) -> Brackets:
     pool.add(widened(pool.members, pool.width, _BRIDGES // 2))
     for _ in range(2):
         pool.add(spliced(pool.members, pool.width, _SPLICES, rng))
-    return Brackets.of(pool.members, pool.width)
+    return Brackets.of(pool.members, pool.width, pool.queries.meter)
 
 
-class _Trial:
+class Trial:
     def __init__(self, hypothesis: Hypothesis, alphabet: Alphabet) -> None:
         self.hypothesis, self.automaton = hypothesis, as_pushdown(hypothesis, alphabet)
         self.grammar = PushdownGrammar("the rule", self.automaton)
 
 
-class Search:
-    """It learns from words that nest no deeper than `depth`."""
+class StackLearner:
+    """A learner and its equivalence test in one, on words that nest no deeper than `depth`."""
+
+    name = "stack"
+    current: Trial | None = None
 
     def __init__(
         self, pool: Pool, brackets: Brackets, depth: int, rng: np.random.Generator
@@ -65,27 +69,37 @@ class Search:
         self._depth, self._alphabet = depth, pool.queries.alphabet
         self._trials_left = pool.queries.meter.queries_left / _QUERIES_A_TRIAL
 
-    def hypotheses(self) -> Iterator[Hypothesis]:
-        """Each is borne out better than the one before. Raises `BudgetSpent`."""
-        current = _Trial(Hypothesis.first(self._brackets, self.pool.accepts), self._alphabet)
-        dropped: set[Symbols] = set()
-        has_looked = False
-        yield current.hypothesis
-        while True:
-            self._sample(current, _SHORT_LENGTHS)
+    def start(self, teacher: Teacher, kind: str) -> None:
+        self.current = Trial(Hypothesis.first(self._brackets, self.pool.accepts), self._alphabet)
+        self._dropped: set[Symbols] = set()
+        self._is_stuck = self._has_looked = False
+
+    def hypothesis(self) -> Trial:
+        assert self.current
+        return self.current
+
+    def check(self, hypothesis: Trial, teacher: Teacher, meter: Meter) -> Outcome:
+        """Sample its language. Where that teaches nothing, look further afield, once."""
+        while not (self._is_stuck and self._has_looked):
+            if self._is_stuck:
+                self._look_around(hypothesis)
+                self._has_looked = True
+            self._sample(hypothesis, _SHORT_LENGTHS)
             words, grades = self._shallow()
-            wrong = self._clearly_wrong(current, words, grades)
-            for word in self._lessons(words.take(wrong), dropped):
-                if better := self._after_lesson(current, word):
-                    current, has_looked = better, False
-                    yield current.hypothesis
-                    break
-                dropped.add(word)
-            else:
-                if has_looked:
-                    return
-                self._look_around(current)
-                has_looked = True
+            wrong = words.take(self._clearly_wrong(hypothesis, words, grades))
+            if lessons := tuple(map(self._alphabet.decode, self._lessons(wrong, self._dropped))):
+                return Counterexamples(lessons)
+            self._is_stuck = True
+        return NoneFound(len(self.pool.words))
+
+    def refine(self, counterexamples: Sequence[Word]) -> None:
+        """Learn from the first word whose lesson is borne out. Those before it were slips."""
+        for word in (tuple(w.tolist()) for w in WordBatch.encode(self._alphabet, counterexamples)):
+            if better := self._after_lesson(self.hypothesis(), word):
+                self.current, self._is_stuck, self._has_looked = better, False, False
+                return
+            self._dropped.add(word)
+        self._is_stuck = True
 
     def _lessons(self, wrong: WordBatch, dropped: set[Symbols]) -> Iterator[Symbols]:
         """The shortest words, then some of all lengths, lest one kind of slip hide the rest."""
@@ -97,7 +111,7 @@ class Search:
                 rest[int(at)] for at in np.unique(np.geomspace(1, len(rest), half) // 1 - 1)
             )
 
-    def _after_lesson(self, current: _Trial, word: Symbols) -> _Trial | None:
+    def _after_lesson(self, current: Trial, word: Symbols) -> Trial | None:
         """Teach the word, and then words on which the change is wrong, until it is borne out."""
         trial, lengths = current, range(len(word), len(word) + _MORE_SYMBOLS + 1)
         most = min(len(current.hypothesis.states) + _STATES_A_LESSON, MAX_LEARNED_STATES)
@@ -110,7 +124,7 @@ class Search:
             if finer is trial.hypothesis:
                 break
             try:
-                trial = _Trial(finer, self._alphabet)
+                trial = Trial(finer, self._alphabet)
             except InputError:  # its grammar is too large
                 break
             words = WordBatch.join([own, self._sample(trial, lengths)])
@@ -124,7 +138,7 @@ class Search:
             word = tuple(wrong[int(wrong.lengths.argmin())].tolist())
         return None
 
-    def _pays(self, current: _Trial, trial: _Trial, words: WordBatch) -> bool:
+    def _pays(self, current: Trial, trial: Trial, words: WordBatch) -> bool:
         """`words` were drawn from both. The changed ones must fare nearly as well as the rest."""
         before, now = (each.automaton.contains(words) for each in (current, trial))
         grades, changed = self.pool.graded(words), now != before
@@ -148,19 +162,19 @@ class Search:
     def _is_shallow(self, words: WordBatch) -> Bools:
         return self._brackets.fit(words, self._depth)
 
-    def _clearly_wrong(self, trial: _Trial, words: WordBatch, grades: Ints) -> Bools:
+    def _clearly_wrong(self, trial: Trial, words: WordBatch, grades: Ints) -> Bools:
         return np.asarray(grades == np.where(trial.automaton.contains(words), REJECTED, ACCEPTED))
 
-    def _drawn(self, trial: _Trial, count: int, lengths: range) -> WordBatch:
+    def _drawn(self, trial: Trial, count: int, lengths: range) -> WordBatch:
         classes = trial.grammar.symbol_classes()
         odds = 1 / np.bincount(classes)[classes]
         words = trial.grammar.draw(True, count, np.array(lengths), self.rng, odds)
         return words.take(self._is_shallow(words))
 
-    def _sample(self, trial: _Trial, lengths: range) -> WordBatch:
+    def _sample(self, trial: Trial, lengths: range) -> WordBatch:
         return self.pool.add(self._drawn(trial, _SAMPLES, lengths), 0.02)
 
-    def _look_around(self, trial: _Trial) -> None:
+    def _look_around(self, trial: Trial) -> None:
         """Join a way into each state to a way out of each, through every short middle."""
         pool, automaton = self.pool, trial.automaton
         words = by_length(self._drawn(trial, 4 * _SAMPLES, _SHORT_LENGTHS))
