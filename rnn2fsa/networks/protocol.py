@@ -22,7 +22,7 @@ class Model(ABC):
     """A classifier of words, and so a teacher. One that is no `Stepper` is a black box."""
 
     alphabet: Alphabet
-    classes: tuple[Output, ...] = ACCEPTOR
+    classes: tuple[Output, ...]  # (False, True) for an acceptor
     assumptions: tuple[str, ...] = ()  # made in reading it
     is_mealy = False  # whether it was trained to write one output for each symbol
     reference: "Model | None" = None  # the user's own code, where this is a faster copy of it

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
-from made import fading_vote, network_of
 
 import rnn2fsa
 from rnn2fsa import Budget, InputError, Meter
@@ -15,6 +14,7 @@ from rnn2fsa.errors import ModelFailure
 from rnn2fsa.extraction import runs
 from rnn2fsa.extraction.stopping import keeping_results, until_stopped
 from rnn2fsa.report.terminal import extraction as terminal
+from tests.extraction.made import fading_vote, network_of
 
 TOMITA4 = rnn2fsa.load_grammar("tomita4").automaton.minimised()
 ODDS = rnn2fsa.ProbabilisticDFA("ab", [[1, 0], [0, 1]], [[0.6, 0.2], [0.1, 0.7]], [0.2, 0.2])

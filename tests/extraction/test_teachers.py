@@ -5,10 +5,10 @@ import pickle
 
 import numpy as np
 import pytest
-from made import network_of
 
 import rnn2fsa
 from rnn2fsa import DFA, Budget, Cached, Counted, InputError, LStar, Mealy, Stepper, TeacherError
+from tests.extraction.made import network_of
 
 THIRDS = DFA("01", [[0, 1], [2, 0], [1, 2]], [True, False, False])
 BUDGET = Budget(queries=8000)
@@ -34,7 +34,7 @@ class Knowing(Multiples):
 
 
 class Remainder(Stepper):
-    alphabet, initial_state = THIRDS.alphabet, np.float32([0])
+    alphabet, classes, initial_state = THIRDS.alphabet, (False, True), np.float32([0])
 
     def step(self, states, symbols):
         return np.float32((2 * states + symbols[:, None]) % 3)

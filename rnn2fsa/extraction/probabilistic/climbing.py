@@ -13,7 +13,7 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.extraction import shares
 from rnn2fsa.extraction.probabilistic.corpus import FEWEST_OWN_WORDS, Corpus, Source
-from rnn2fsa.extraction.probabilistic.fitting import Fit, logarithms
+from rnn2fsa.extraction.probabilistic.fitting import Fit, logarithms, smoothed
 from rnn2fsa.extraction.probabilistic.tolerance import tightening
 from rnn2fsa.extraction.request import Request, Status
 from rnn2fsa.extraction.result import Result, Stop
@@ -115,11 +115,13 @@ class Climb:
         return self._polish(fit)
 
     def ladder(self, most_states: float) -> list[Candidate]:
-        """With nothing found yet, one state that predicts as the network does at the start."""
+        """With nothing found yet, one state with the mean of the distributions seen, if any."""
         if self.steps:
             return [step for step in self.steps if step.size <= most_states]
         table = np.zeros((1, len(self.model.alphabet)), np.int32)
-        return [Candidate(table, self.model.after(WordBatch.of([[]])), 0)]
+        even = np.array([*np.ones(table.size), self.model.has_end, 0])
+        totals = self.feed.rows.sum(axis=0, dtype=np.float64)
+        return [Candidate(table, smoothed(totals, even / even.sum())[None], 0)]
 
     @staticmethod
     def rule(steps: list[Candidate]) -> Candidate:
