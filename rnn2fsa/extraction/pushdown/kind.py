@@ -9,6 +9,7 @@ from rnn2fsa.automata.formats import stacks
 from rnn2fsa.automata.formats.json_format import to_dict
 from rnn2fsa.automata.pushdown import Pushdown
 from rnn2fsa.budget import Meter
+from rnn2fsa.errors import InputError
 from rnn2fsa.extraction import shares
 from rnn2fsa.extraction.finite import summary
 from rnn2fsa.extraction.finite.kind import DFA_KIND, FiniteKind
