@@ -14,8 +14,8 @@ from rnn2fsa.cli.options import echo_json, ignore_empty_option, json_option
 def command(first: str, second: str, ignore_empty: bool, as_json: bool) -> None:
     """Prove two automata equal, or show where they differ.
 
-    A and B are automaton files, regexes or names of regular grammars. The exit status is 0 if
-    they agree on every word, and 1 if not.
+    A and B are automaton files of any kind, regexes or names of regular grammars. The exit status
+    is 0 if they agree on every word, and 1 if not.
     """
     from rnn2fsa.report.terminal.console import output_text, printable, standard_output, warn
     from rnn2fsa.workflows.compare import compare

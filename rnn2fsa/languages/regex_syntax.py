@@ -54,7 +54,7 @@ class Read:
 
 @dataclass(frozen=True)
 class Fork:
-    branches: list[int]
+    branches: list[int]  # in the order in which `re` tries them
 
 
 @dataclass(frozen=True)
@@ -199,17 +199,19 @@ class RegexGraph:
                 return self._sequence(value[3], then, inner, depth, own)
             case "MAX_REPEAT" | "MIN_REPEAT":
                 least, most, body = value
-                self.is_lazy |= operator.name == "MIN_REPEAT"
+                order = -1 if operator.name == "MIN_REPEAT" else 1
+                self.is_lazy |= order < 0
                 start = then
                 if most == _parser.MAXREPEAT:
-                    branches = [then]
+                    branches: list[int] = []
                     loop = self._add(Fork(branches))
-                    branches.append(self._sequence(body, loop, flags, depth, own))
-                    start, least = (branches[1], least - 1) if least else (loop, 0)
+                    once = self._sequence(body, loop, flags, depth, own)
+                    branches += [once, then][::order]
+                    start, least = (once, least - 1) if least else (loop, 0)
                 else:
                     for _ in range(most - least):
                         once = self._sequence(body, start, flags, depth, own)
-                        start = self._add(Fork([once, then]))
+                        start = self._add(Fork([once, then][::order]))
                 for _ in range(least):
                     start = self._sequence(body, start, flags, depth, own)
                 return start

@@ -14,6 +14,7 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import KINDS, Automaton, Output
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.context_free.grammar import ContextFreeGrammar
+from rnn2fsa.languages.cover import covering_misses
 from rnn2fsa.languages.grammar import Grammar, GrammarLike, load_grammar
 from rnn2fsa.languages.regular import RegularGrammar
 from rnn2fsa.languages.sampling import crossing
@@ -39,7 +40,10 @@ def non_members(grammar: GrammarLike, *, max_length: int = 30) -> st.SearchStrat
 
 
 def near_misses(grammar: GrammarLike, *, max_length: int = 30) -> st.SearchStrategy[Any]:
-    """Non-members that one insertion, deletion or replacement turns into a member."""
+    """Non-members that one insertion, deletion or replacement turns into a member.
+
+    Most are edits at the places where one transition or rule of the grammar meets the next.
+    """
     language = load_grammar(grammar)
     inside, places = _members(language, max_length), st.integers(0, max_length)
     outside = WordBatch.of([_short_non_member(language, max_length)])
@@ -55,7 +59,10 @@ def near_misses(grammar: GrammarLike, *, max_length: int = 30) -> st.SearchStrat
         return list(crossing(language, WordBatch.of([word]), outside)[0])
 
     misses = st.builds(miss, st.tuples(st.integers(0, 2), places, symbols), inside)
-    return _as_words(language.alphabet, misses)
+    pools = [
+        st.sampled_from(pool).map(list) for pool in covering_misses(language, max_length) if pool
+    ]
+    return _as_words(language.alphabet, st.one_of(*pools, misses))
 
 
 def automata(

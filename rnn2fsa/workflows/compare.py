@@ -1,18 +1,28 @@
-"""Whether two automata or regular grammars agree on every word, wherever each came from."""
+"""Whether two automata of any kind, or regular grammars, agree on every word."""
 
+import os
 import string
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
+from typing import cast
 
 import numpy as np
 
 from rnn2fsa.automata.alphabet import Alphabet, Word
+from rnn2fsa.automata.equivalence import first_divergence, separating_nested_word
+from rnn2fsa.automata.formats import read_automaton
 from rnn2fsa.automata.machines import DFA, Automaton, Mealy, Moore, Output
-from rnn2fsa.automata.spelling import is_integer, sorted_alphabet
+from rnn2fsa.automata.probabilistic import ProbabilisticDFA
+from rnn2fsa.automata.pushdown import Pushdown
+from rnn2fsa.automata.spelling import format_suffix, is_integer, sorted_alphabet
 from rnn2fsa.errors import InputError
+from rnn2fsa.files import PathLike
 from rnn2fsa.languages.grammar import GrammarLike, is_pattern, load_grammar
+from rnn2fsa.languages.pushdown import PushdownGrammar
+
+Comparable = GrammarLike | ProbabilisticDFA
 
 _BEYOND_ASCII = "\t\né٣\xa0"  # where a dot, a negation, \d, \s or \w matches more than it names
 _TRUTH = {"true": 1, "accept": 1, "false": 0, "reject": 0}
@@ -32,7 +42,64 @@ class Comparison:
         return self.word is None
 
 
-def compare(first: GrammarLike, second: GrammarLike, *, ignore_empty: bool = False) -> Comparison:
+def compare(first: Comparable, second: Comparable, *, ignore_empty: bool = False) -> Comparison:
+    one, other = _opened(first), _opened(second)
+    if isinstance(one, ProbabilisticDFA) or isinstance(other, ProbabilisticDFA):
+        return _by_probabilities(one, other, ignore_empty)
+    if isinstance(one, Pushdown) or isinstance(other, Pushdown):
+        return _with_stacks(one, other, ignore_empty)
+    return _finite(one, other, ignore_empty)
+
+
+def _opened(source: Comparable) -> Comparable:
+    """A probabilistic or pushdown automaton for its file or grammar. Others keep their name."""
+    if isinstance(source, PushdownGrammar):
+        return source.pushdown
+    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)  # noqa: PTH113
+    if is_file and format_suffix(path := cast(PathLike, source)) in (".json", ".att"):
+        automaton = read_automaton(path)
+        return source if isinstance(automaton, Automaton) else automaton
+    return source
+
+
+def _by_probabilities(first: Comparable, second: Comparable, ignore_empty: bool) -> Comparison:
+    if not (isinstance(first, ProbabilisticDFA) and isinstance(second, ProbabilisticDFA)):
+        raise InputError(
+            "Only one of the two gives words probabilities. Make a DFA of it with "
+            "`rnn2fsa convert --threshold P`, or in Python with `to_dfa(P)`."
+        )
+    if ignore_empty:
+        raise InputError(
+            "The empty word's probability bears on every other word's. Leave --ignore-empty out."
+        )
+    alphabet = Alphabet(dict.fromkeys(first.alphabet + second.alphabet))
+    if (found := first_divergence(first, second)) is None:
+        return Comparison(alphabet, None, None, ())
+    note = (
+        f"The answers are the probabilities that a word begins with {alphabet.format(found.word)}."
+    )
+    return Comparison(alphabet, found.word, found.probabilities, () if found.is_whole else (note,))
+
+
+def _with_stacks(first: GrammarLike, second: GrammarLike, ignore_empty: bool) -> Comparison:
+    """As between DFAs, each rejects the symbols that only the other has."""
+    fixed = [load_grammar(source) for source in (first, second) if not is_pattern(source)]
+    alphabet = Alphabet(dict.fromkeys(chain(*(grammar.alphabet for grammar in fixed))))
+    sides: list[Pushdown | DFA] = []
+    for source in (first, second):
+        if isinstance(source, Pushdown):
+            sides.append(Pushdown(alphabet, source.moves, source.outputs, source.initial))
+        elif isinstance(automaton := regular_automaton(source, alphabet), DFA):
+            sides.append(automaton)
+        else:
+            raise InputError("One accepts words, and the other gives outputs. Give two acceptors.")
+    left, right = sides
+    word = separating_nested_word(left, right, ignore_empty=ignore_empty)
+    answers = None if word is None else (left.run(word), right.run(word))
+    return Comparison(alphabet, word, answers, ())
+
+
+def _finite(first: GrammarLike, second: GrammarLike, ignore_empty: bool) -> Comparison:
     (left, right), assumptions = _over_one_alphabet(first, second)
     pair = [left, right]
     if _outputs(left) != _outputs(right):
@@ -57,7 +124,8 @@ def regular_automaton(source: GrammarLike, alphabet: Iterable[str] | None = None
     if grammar.automaton is None:
         raise InputError(
             f"{grammar.name} is a context-free grammar, which has no finite automaton here. "
-            "Give an automaton, a regex or a regular grammar."
+            "Give an automaton, a regex or a regular grammar. To test it on many words, use "
+            "rnn2fsa.assert_agrees."
         )
     return grammar.automaton
 

@@ -3,15 +3,18 @@
 import inspect
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, combinations, islice, product
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.machines import DFA, Automaton, Mealy
+from rnn2fsa.automata.pushdown import Pushdown
 from rnn2fsa.errors import InputError
+from rnn2fsa.languages.cover import covering_words
 from rnn2fsa.languages.grammar import Grammar, GrammarLike, is_pattern, load_grammar
 from rnn2fsa.languages.sampling import balanced, members
 from rnn2fsa.networks.protocol import Model
@@ -22,6 +25,7 @@ _BATCH = 256
 _MAX_PAIRED_LENGTH = 100
 
 Answers = Callable[[Sequence[Word]], Sequence[object]]
+Rejections = type[Exception] | tuple[type[Exception], ...]
 
 
 def assert_agrees(
@@ -29,6 +33,7 @@ def assert_agrees(
     grammar: GrammarLike,
     *,
     alphabet: Iterable[str] | None = None,
+    rejects_with: Rejections = (),
     max_length: int = 50,
     samples: int = 5000,
     ignore_empty: bool = False,
@@ -37,12 +42,14 @@ def assert_agrees(
     """Raise AssertionError with a minimal word on which `subject` and the grammar differ.
 
     `subject` is a function of one word, a network, an automaton, or the path of one. All short
-    words are tried, then `samples` longer ones, so passing is evidence and no proof.
+    words are tried, then words that cover the grammar, then `samples` random ones. So passing is
+    evidence and no proof. With `rejects_with`, a function rejects by raising one of those
+    exceptions, and accepts by returning anything at all.
     """
     __tracebackhide__ = True
     if max_length < 0:
         raise InputError(f"max_length is {max_length}. Give 0 or more.")
-    language, answers = _opened(subject, grammar, alphabet)
+    language, answers = _opened(subject, grammar, alphabet, rejects_with)
     symbols = language.alphabet
     ignore_empty |= isinstance(language.automaton, Mealy)  # It has no output before a symbol.
 
@@ -56,10 +63,12 @@ def assert_agrees(
                     return word
         return None
 
-    drawn = balanced(language, samples, range(max_length + 1), np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    drawn = balanced(language, samples, range(max_length + 1), rng)
     word, claim = first_fault(_short_words(symbols, max_length)), "No shorter word differs."
     if word is None:
-        word = first_fault(sorted(dict.fromkeys(drawn), key=len))
+        covering = map(symbols.decode, covering_words(language, max_length, rng))
+        word = first_fault(dict.fromkeys(chain(covering, sorted(drawn, key=len))))
         claim = "Deleting or lowering symbols gave no simpler word that differs."
         while word is not None and (simpler := first_fault(_simpler(word, symbols))) is not None:
             word = simpler
@@ -102,18 +111,18 @@ def _alone(answers: Answers, word: Word) -> object:
 
 
 def _opened(
-    subject: Any, grammar: GrammarLike, alphabet: Iterable[str] | None
+    subject: Any, grammar: GrammarLike, alphabet: Iterable[str] | None, rejects_with: Rejections
 ) -> tuple[Grammar, Answers]:
     is_text = isinstance(subject, str | os.PathLike)
     if alphabet is None and is_pattern(subject):
         alphabet = load_grammar(grammar).alphabet
         if is_pattern(grammar):
             alphabet = sorted({*alphabet, *load_grammar(subject).alphabet})
-    is_language = isinstance(subject, Automaton | Grammar | re.Pattern)
+    is_language = isinstance(subject, Automaton | Pushdown | Grammar | re.Pattern)
     if is_language or (is_text and not is_model_path(subject)):
         teacher = load_grammar(subject, alphabet=alphabet)
         return load_grammar(grammar, alphabet=teacher.alphabet), teacher.answer
-    if is_text or isinstance(subject, Model | dict) or hasattr(subject, "state_dict"):
+    if is_text or isinstance(subject, Model | dict) or _is_torch_module(subject):
         from rnn2fsa.loading.opening import load_model
 
         model = load_model(subject, alphabet=alphabet)
@@ -128,15 +137,32 @@ def _opened(
         pass
     language = load_grammar(grammar, alphabet=alphabet)
     is_acceptor = language.automaton is None or isinstance(language.automaton, DFA)
+    rejections = _checked_rejections(rejects_with, is_acceptor)
 
     def call(word: Word) -> object:
         try:
             result = subject(_plain(word, language.alphabet))
-            return bool(result) if is_acceptor else result
+            return (bool(rejections) or bool(result)) if is_acceptor else result
+        except rejections:
+            return False
         except Exception as error:  # A crash is a difference too, and is shrunk like one.
             return error
 
     return language, lambda words: list(map(call, words))
+
+
+def _is_torch_module(subject: object) -> bool:
+    """Without importing torch, which takes seconds: a module's maker has imported it."""
+    return "torch" in sys.modules and isinstance(subject, sys.modules["torch"].nn.Module)
+
+
+def _checked_rejections(given: Any, is_acceptor: bool) -> tuple[type[Exception], ...]:
+    kinds = tuple(given) if isinstance(given, tuple | list) else (given,)
+    if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in kinds):
+        raise InputError(f"rejects_with is {given!r}. Give exception classes, such as ValueError.")
+    if kinds and not is_acceptor:
+        raise InputError("The grammar gives outputs, and rejects nothing. Leave rejects_with out.")
+    return kinds
 
 
 def _short_words(alphabet: Alphabet, longest: int) -> Iterator[Word]:
@@ -170,7 +196,8 @@ def _plain(word: Word, alphabet: Alphabet) -> str | Word:
 def _name(subject: object) -> str:
     if isinstance(subject, Grammar | re.Pattern):
         return str(subject.name if isinstance(subject, Grammar) else subject.pattern)
-    return getattr(subject, "__name__", type(subject).__name__)
+    is_named = inspect.isroutine(subject) or inspect.isclass(subject)
+    return str(cast(Any, subject).__name__ if is_named else type(subject).__name__)
 
 
 def _told(answer: object) -> str:

@@ -45,11 +45,15 @@ def test_any_rules_give_the_words_that_they_derive(rules):
         'start: "a"~1..3 ["b" start] -> named',
         '?start: pair{"a", B}+\npair{x, y}: x y? x\nB.2: "B"i',
         'start: A A\nA: /a/ "a".."b"?\n%ignore "b"',
+        'start: NAME NAME\nNAME: /a+/\n%ignore "b"',
+        'start: (N | "b")+ "a"?\nN: /a(ba)*/',
+        'start: A "b"? A?\nA: /a|ab|b+?a?/',
+        'start: x x\nx: /a(bb)?/ | x? "b"\n%ignore /bab+/',
         'start: "b" x\nx: "a"\n%extend x: start start',
     ],
 )
 def test_larks_syntax_means_what_it_means_to_lark(text):
-    parser = lark.Lark(text, lexer="dynamic_complete")
+    parser = lark.Lark(text)
 
     def parses(word):
         try:

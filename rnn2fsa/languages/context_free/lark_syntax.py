@@ -1,7 +1,7 @@
 """From Lark's syntax to rules over single symbols.
 
 Lark reads the text. The rules are expanded here, since Lark multiplies optional parts out, and
-each terminal becomes the rules of its minimal DFA, so there is no lexer.
+each terminal becomes the rules of its minimal DFA. No lexer runs: `matching` keeps terminals whole.
 """
 
 import re
@@ -24,8 +24,8 @@ from lark.load_grammar import (
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.machines import DFA
 from rnn2fsa.errors import InputError
+from rnn2fsa.languages.context_free.matching import Place, terminal_dfa, with_whole_matches
 from rnn2fsa.languages.context_free.normal_form import MAX_RULES, NormalForm, Rules, too_large
-from rnn2fsa.languages.regex import graph_to_dfa
 from rnn2fsa.languages.regex_syntax import RegexGraph
 
 MAX_GRAMMAR_CHARACTERS = 200_000
@@ -99,6 +99,8 @@ class _Expansion:
         self.waiting: list[tuple[str, tuple[int, ...]]] = []
         self.tokens: dict[str, int] = {}  # By regex.
         self.regexes: dict[str, str] = {}  # By terminal.
+        self.automata: list[DFA] = []
+        self.ends: dict[int, Place] = {}
 
     def finish(self, alphabet: Alphabet | None) -> tuple[Alphabet, NormalForm]:
         if "start" not in self.definitions or self.definitions["start"][0]:
@@ -123,7 +125,10 @@ class _Expansion:
         gap = [self.rules.star(self.rules.new(*[[texts[r]] for r in ignored]))] if ignored else []
         for regex, token in self.tokens.items():
             self.rules.add(token, [texts[regex], *gap])
-        return alphabet, self.rules.normal_form(self.rules.new([*gap, start]), len(alphabet))
+        rules, start = self.rules, self.rules.new([*gap, start])
+        if alphabet.is_characters:  # Longer symbols are tokens already.
+            rules, start = with_whole_matches(rules, start, self.automata, self.ends)
+        return alphabet, rules.normal_form(start, len(alphabet))
 
     def _use(self, name: str, arguments: tuple[int, ...]) -> int:
         if (name, arguments) not in self.uses:
@@ -197,9 +202,7 @@ class _Expansion:
         """A nonterminal for the texts of a terminal. Left recursion keeps recognition linear."""
         if graph.looks_outside():
             raise graph.refusal("may look outside its own text, as no terminal can. Rewrite it")
-        dfa = graph_to_dfa(graph, alphabet)
-        if graph.is_lazy:
-            dfa = _first_matches(dfa)
+        self.automata.append(dfa := terminal_dfa(graph, alphabet))
         stuck = (dfa.transitions == np.arange(dfa.size)[:, None]).all(axis=1)
         live = np.flatnonzero(~stuck | dfa.outputs).tolist()
         heads = {state: self.rules.new() for state in live}
@@ -210,11 +213,6 @@ class _Expansion:
             for target in np.intersect1d(row, live).tolist():
                 leaf = self.rules.leaf(np.flatnonzero(row == target).tolist())
                 self.rules.add(heads[target], (heads[state], leaf))
-        return self.rules.new(*[[heads[state]] for state in live if dfa.outputs[state]])
-
-
-def _first_matches(dfa: DFA) -> DFA:
-    """The members that no shorter member begins."""
-    table = np.pad(dfa.transitions, ((0, 1), (0, 0)), constant_values=dfa.size)
-    table[np.flatnonzero(dfa.outputs)] = dfa.size
-    return DFA(dfa.alphabet, table, [*dfa.outputs, False], dfa.initial).minimised()
+        ends = {state: self.rules.new(()) for state in live if dfa.outputs[state]}
+        self.ends |= {end: (len(self.automata) - 1, state) for state, end in ends.items()}
+        return self.rules.new(*[[heads[state], end] for state, end in ends.items()])

@@ -35,7 +35,7 @@ class Rules:
 
     def __init__(self) -> None:
         self.bodies: list[list[Body]] = []
-        self._symbols: dict[int, frozenset[int]] = {}
+        self.symbols: dict[int, frozenset[int]] = {}
         self._made: dict[frozenset[int] | Body, int] = {}
         self._size = 0
 
@@ -62,7 +62,7 @@ class Rules:
         key = frozenset(symbols)
         if key not in self._made:
             self._made[key] = self.new()
-            self._symbols[self._made[key]] = key
+            self.symbols[self._made[key]] = key
         return self._made[key]
 
     def star(self, part: int) -> int:
@@ -70,9 +70,35 @@ class Rules:
         self.add(head, (head, part))
         return head
 
+    def neighbours(self) -> tuple[set[int], list[set[int]], list[set[int]]]:
+        """The nonterminals of the empty word, and for each the symbols that begin and follow it."""
+        empty = self._empty()
+        first = [set(self.symbols.get(head, ())) for head in range(len(self.bodies))]
+        follow: list[set[int]] = [set() for _ in first]
+        flows: dict[int, list[set[int]]] = defaultdict(list)  # into these sets, by a set's id
+        for head, bodies in enumerate(self.bodies):
+            for body in filter(None, bodies):
+                left, right = body[0], body[-1]
+                flows[id(first[left])].append(first[head])
+                flows[id(follow[head])].append(follow[right])
+                if len(body) == 2:
+                    flows[id(first[right])] += [follow[left], *[first[head]] * (left in empty)]
+                    flows[id(follow[head])] += [follow[left]] * (right in empty)
+        grown = list(filter(None, first))
+        while grown:
+            symbols = grown.pop()
+            for target in flows[id(symbols)]:
+                if not symbols <= target:
+                    target |= symbols
+                    grown.append(target)
+        return empty, first, follow
+
+    def _empty(self) -> set[int]:
+        return {head for head, length in self._shortest(self.bodies).items() if length == 0}
+
     def normal_form(self, start: int, width: int) -> NormalForm:
         """Drop empty, single and useless rules. An unambiguous grammar stays unambiguous."""
-        empty = {head for head, length in self._shortest(self.bodies).items() if length == 0}
+        empty = self._empty()
         full = [[body for body in bodies if body] for bodies in self.bodies]
         for bodies in full:
             pairs = [body for body in bodies if len(body) == 2]
@@ -87,7 +113,7 @@ class Rules:
             leaves.append(np.zeros(width, bool))
             alike, seen = [head], {head}
             for other in alike:
-                leaves[-1][list(self._symbols.get(other, ()))] = True
+                leaves[-1][list(self.symbols.get(other, ()))] = True
                 self._grow(1 + len(full[other]))
                 for body in full[other]:
                     if len(body) == 1 and body[0] not in seen:
@@ -108,7 +134,7 @@ class Rules:
 
     def _shortest(self, rules: list[list[Body]]) -> dict[int, int]:
         """The length of the shortest word of each nonterminal that has one (Knuth's algorithm)."""
-        queue = [(1, head) for head in self._symbols]
+        queue = [(1, head) for head in self.symbols]
         uses = defaultdict(list)
         for head, bodies in enumerate(rules):
             for body in bodies:
