@@ -158,6 +158,12 @@ def _reader(source: Source | None, options: ModelOptions) -> WordsReader:
         except ImportError:
             raise InputError("it is ONNX, an extra. Run: pip install 'rnn2fsa[onnx]'") from None
         return OnnxGraph(source).read
+    if isinstance(source, Path) and source.suffix.lower() in (".h5", ".hdf5", ".keras"):
+        try:
+            from rnn2fsa.loading.live.keras.models import KerasModel
+        except ImportError:
+            raise InputError("it is Keras, an extra. Run: pip install 'rnn2fsa[keras]'") from None
+        return KerasModel(source, options.device).read
     tree, file_format = read_file(source) if isinstance(source, Path) else (source, "torch")
     if is_checkpoint(tree):
         return lambda options, _: read_checkpoint(tree, _left_to_read(options, predicts(tree)))

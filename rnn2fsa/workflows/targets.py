@@ -22,7 +22,7 @@ from rnn2fsa.languages.word_files import read_words
 from rnn2fsa.loading.files.vocabulary import given_symbols, in_order
 from rnn2fsa.loading.options import Symbols
 
-MODEL_SUFFIXES = (".pt", ".pth", ".ckpt", ".safetensors", ".onnx")
+MODEL_SUFFIXES = (".pt", ".pth", ".ckpt", ".safetensors", ".onnx", ".h5", ".hdf5", ".keras")
 
 _NOT_TEXT = (*MODEL_SUFFIXES, ".svg", ".png", ".pdf", ".xlsx", ".npy", ".npz", ".pkl", ".parquet")
 

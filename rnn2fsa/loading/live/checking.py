@@ -54,15 +54,19 @@ class _Trial:
         close = np.isclose(ours, self.outputs, tolerance, tolerance / 5, equal_nan=True)
         if not np.array_equal(self.logits, self.outputs, equal_nan=True):
             # A sum errs by a share of its terms, however near to zero it comes.
-            rounding = tolerance * max(np.nan_to_num(np.abs(logits)).max(), 1) / 5
+            sizes = np.nan_to_num(np.abs(logits)).max(axis=1, keepdims=True)
+            rounding = (
+                tolerance / 5 * np.maximum(sizes, max(np.quantile(sizes, 0.5, method="lower"), 1))
+            )
             close &= np.isclose(logits, self.logits, tolerance, rounding, equal_nan=True)
         elif ending not in ("", "log-softmax"):
             close &= np.abs(logits) < _SATURATED
-        return np.asarray(close.all(axis=1))
+        return np.asarray(close.all(axis=1) | _overflowed(logits) & _overflowed(self.logits))
 
     def changed_answers(self, scores: Floats, rounding: float) -> Bools:
         """Where the answers differ, and not because both are near a tie."""
         is_clear = np.maximum(_margins(scores), _margins(self.scores)) > _CLEAR_MARGIN * rounding
+        is_clear &= ~(_overflowed(scores) & _overflowed(self.logits))
         return np.asarray(is_clear & (scores.argmax(axis=1) != self.scores.argmax(axis=1)))
 
 
@@ -75,6 +79,7 @@ class CopyCheck:
         self._rng = np.random.default_rng(0)
         self._long: dict[int, _Trial] = {}
 
+    @np.errstate(invalid="ignore", over="ignore")
     def mismatch(self, copy: Model, decision: Decision, logits: Logits) -> str:
         """How the copy differs from the model, or "" if it passes.
 
@@ -163,6 +168,11 @@ class CopyCheck:
             example = short.words[len(short.words) - 1 - index][:length]
             filler = self._rng.integers(symbols, size=length - len(example))
             yield from (np.concatenate([example, filler]), np.concatenate([filler, example]))
+
+
+def _overflowed(outputs: Floats) -> Bools:
+    """Past that, infinities and NaN come in no fixed order, and no proof holds."""
+    return np.asarray(~(np.abs(outputs) < 1e30).all(axis=1))
 
 
 def _margins(scores: Floats) -> Floats:

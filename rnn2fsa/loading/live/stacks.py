@@ -8,6 +8,7 @@ import torch
 from rnn2fsa.arrays import Floats
 from rnn2fsa.loading.inference.building import build_network
 from rnn2fsa.loading.inference.decisions import decide
+from rnn2fsa.loading.inference.feeding import Feeding
 from rnn2fsa.loading.inference.reading import Reading
 from rnn2fsa.loading.live.checking import CopyCheck
 from rnn2fsa.loading.live.forwards import ForwardModel
@@ -69,7 +70,7 @@ class Stack:
     def _ends_in_linear(self) -> bool:
         return bool(self.head) and self.head[-1].activation == "linear" and not self.softmax
 
-    def checked(self, own: ForwardModel, options: ModelOptions) -> Reading | str:
+    def checked(self, own: ForwardModel, feeding: Feeding, options: ModelOptions) -> Reading | str:
         """The stepped network with `own` as its reference, or how the two differ."""
         if not self.layers:
             return "it has no recurrent layer"
@@ -84,9 +85,7 @@ class Stack:
         if len(head[-1][0].bias) != own.width:
             return "its result is only a part of its last layer's"
         levels = [(layer,) for layer in self.layers]
-        model = build_network(
-            own.feeding, decision, self.table, levels, "last", head, options.device
-        )
+        model = build_network(feeding, decision, self.table, levels, "last", head, options.device)
         reading = Reading(model, [], decision, self._described(), feeding=own.feeding)
         return checked_copy(CopyCheck(own), reading)
 

@@ -125,7 +125,7 @@ class OnnxGraph(Runnable):
             stack = follow(self._model, self._arrays | inputs | {first.name: word}, session.output)
         except NotStock as obstacle:
             return f"it has {obstacle}"
-        return stack.checked(own, options)
+        return stack.checked(own, own.feeding, options)
 
 
 class _Session:

@@ -1,0 +1,1 @@
+"""Keras files, read and run without Keras or TensorFlow."""
