@@ -11,6 +11,10 @@ from rnn2fsa.cli.options import OUTPUT, echo_json, json_option, seed_option
 from rnn2fsa.cli.training_options import alphabet_option, device_option
 
 _COUNT = click.IntRange(min=1)
+_CELLS = (
+    *("gru", "lstm", "tanh", "relu", "mingru", "mingru-negative", "ssm", "ssm-negative"),
+    *("stack", "queue", "deque"),
+)
 
 
 @click.command("train", cls=Command)
@@ -20,11 +24,10 @@ _COUNT = click.IntRange(min=1)
 )
 @click.option(
     "--cell",
-    type=click.Choice(
-        ["gru", "lstm", "tanh", "relu", "stack", "queue", "deque"], case_sensitive=False
-    ),
+    type=click.Choice(_CELLS, case_sensitive=False),
     default="gru",
-    help="tanh and relu are Elman cells; the last three are LSTMs with a memory (default gru).",
+    help="tanh and relu are Elman cells, and ssm is a selective state-space layer. -negative "
+    "allows negative eigenvalues. The last three are LSTMs with a memory (default gru).",
 )
 @click.option(
     "--language-model",

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 # What `--help` says of each, since it cannot import them.
 ABOUT = {
     "extraction": "Tasks random, lists, parens, email. Models gru, lstm.",
+    "state-tracking": "Tasks flipflop, parity, sum3, sum5, cycle5, s3, a5, s5. Models gru, lstm, "
+    "mingru, mingru-negative, ssm, ssm-negative.",
     "probing": "Tasks length, content, order, state. Models cbow, glove, autoencoder, "
     "skip-thought, a checkpoint's path, or MODULE:FUNCTION.",
     "agreement": "Tasks number, grammaticality, language-model. Models lstm, gru, elman.",

@@ -14,7 +14,6 @@ Another architecture needs no new format: it brings a `Kind`, and a line in `KIN
 
 import importlib
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 from typing import Any, Protocol, cast
 
 import torch
@@ -24,9 +23,7 @@ from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.machines import Output, plain_output
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike
-from rnn2fsa.networks.memory.controllers import ControllerShape
 from rnn2fsa.networks.protocol import Model
-from rnn2fsa.networks.recurrent.classifier import Shape
 from rnn2fsa.networks.torch_files import check_format, save_file
 
 FORMAT = 2  # the newest
@@ -38,6 +35,7 @@ _FORMATS = {"sentence": 2}
 KINDS = {
     "classifier": "rnn2fsa.networks.recurrent.classifier",
     "memory classifier": "rnn2fsa.networks.memory.classifier",
+    "linear recurrence": "rnn2fsa.networks.traced.classifier",
     "transducer": "rnn2fsa.networks.memory.transducer",
     "sentence": "rnn2fsa.networks.text.sentence_network",
     "language model": "rnn2fsa.networks.training.language_modelling",
@@ -76,11 +74,6 @@ def save_checkpoint(
         "training": dict(training or {}),
     }
     save_file(path, content | ({"mealy": True} if is_mealy else {}))
-
-
-def classifier_architecture(shape: Shape | ControllerShape) -> dict[str, object]:
-    name = "classifier" if isinstance(shape, Shape) else "memory classifier"
-    return {"name": name, **asdict(shape)}
 
 
 def is_checkpoint(saved: object) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import cast
 
@@ -10,26 +10,34 @@ import numpy as np
 import torch
 
 from rnn2fsa.automata.machines import Output
-from rnn2fsa.budget import Budget
+from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.display import Displayed
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike
 from rnn2fsa.languages.grammar import GrammarLike, load_grammar
-from rnn2fsa.networks.checkpoint import Kind, classifier_architecture, save_checkpoint
+from rnn2fsa.networks.checkpoint import Kind, save_checkpoint
 from rnn2fsa.networks.memory import classifier as memory_classifier
-from rnn2fsa.networks.memory.classifier import MemoryClassifier
 from rnn2fsa.networks.memory.controllers import ControllerShape
 from rnn2fsa.networks.memory.memories import MEMORIES
 from rnn2fsa.networks.protocol import Model
 from rnn2fsa.networks.recurrent import classifier
-from rnn2fsa.networks.recurrent.classifier import Classifier, Shape
+from rnn2fsa.networks.recurrent.classifier import Shape
+from rnn2fsa.networks.traced import classifier as linear_classifier
+from rnn2fsa.networks.traced.classifier import LinearShape
 from rnn2fsa.networks.training.classifying import Classifying
-from rnn2fsa.networks.training.examples import Examples, Split, split_grammar, split_sample
+from rnn2fsa.networks.training.examples import (
+    HELD_OUT,
+    Examples,
+    Split,
+    split_grammar,
+    split_sample,
+)
+from rnn2fsa.networks.training.pacing import Pace, words_to_draw
 from rnn2fsa.networks.training.trainer import Check, Schedule, Stop, fit, seeded
 from rnn2fsa.workflows.labelled import SampleLike, is_sample, open_sample
 from rnn2fsa.workflows.training_start import EMBEDDING, default_rate, started, unfinished_path
 
-_CELLS = ("gru", "lstm", "tanh", "relu", *MEMORIES)
+_CELLS = ("gru", "lstm", "tanh", "relu", *linear_classifier.CELLS, *MEMORIES)
 _WORDS = 20_000
 _CONTEXT_FREE_WORDS = 60_000  # more, since their prefixes have no labels
 _SYMBOLS = 5_000_000
@@ -91,18 +99,22 @@ def train(
 ) -> Trained:
     """Train until the loss on held-out words is small or stalls, or `steps` or `budget` run out.
 
-    `cell` is "gru", "lstm", "tanh" or "relu" for an Elman network, or "stack", "queue" or "deque"
-    for an LSTM with that memory. `max_length` is that of the words drawn from a grammar, 30 by
-    default. With `output`, the network is saved there, and a run that was interrupted goes on from
-    `output.unfinished`.
+    `cell` is "gru", "lstm", "tanh" or "relu" for an Elman network, "mingru" or "ssm" for a linear
+    recurrence, either of those with "-negative", or "stack", "queue" or "deque" for an LSTM with
+    that memory. `max_length` is that of the words drawn from a grammar, 30 by default. With
+    `output`, the network is saved there, and an interrupted run goes on from `output.unfinished`.
     """
-    shape = _shape(cell, size, layers)
+    kind, name, shape = _architecture(cell, size, layers)
     rate = default_rate(cell, size * layers) if rate is None else rate
     meter, unfinished = started(budget, steps, rate, seed, device), unfinished_path(source, output)
-    split = _split(source, alphabet, max_length, np.random.default_rng(seed))
+    split = _split(source, alphabet, max_length, np.random.default_rng(seed), meter)
     with seeded(seed):
-        module = _untrained(shape, split).to(device)
-    task = Classifying(module, split)
+        module = kind.build(asdict(shape), len(split.alphabet), len(split.classes)).to(device)
+    pace = Pace(module, meter)
+    task, test = (
+        Classifying(module, split, shape.size, pace),
+        split.test.take(pace.to_test(split.test.words)),
+    )
     schedule = Schedule(
         steps=steps,
         rate=rate,
@@ -113,7 +125,7 @@ def train(
         check_every=50,
         patience=30,
         target=-_GOOD_LOSS,
-        seconds=meter.budget.seconds and max(meter.seconds_left, 1e-9),
+        seconds=pace.seconds_to_train(),
     )
     fitted = fit(
         task,
@@ -126,14 +138,13 @@ def train(
         data_id=split.fingerprint(),
         progress=progress,
     )
-    kind: Kind = classifier if isinstance(module, Classifier) else memory_classifier
     network = kind.as_model(module, split.alphabet, tuple(split.classes), device)
     network.is_mealy = split.is_mealy
     trained = Trained(
         network=network,
-        by_class=_tested(network, split.test),
+        by_class=_tested(network, test),
         longest_trained=int(split.training.words.lengths.max()),
-        longest_tested=int(split.test.words.lengths.max(initial=0)),
+        longest_tested=int(test.words.lengths.max(initial=0)),
         steps=fitted.history[-1].step,
         stop=fitted.stop,
         resumed_at=fitted.resumed_at,
@@ -143,7 +154,7 @@ def train(
         save_checkpoint(
             output,
             module,
-            architecture=classifier_architecture(shape),
+            architecture={"name": name, **asdict(shape)},
             alphabet=split.alphabet,
             outputs=split.classes,
             training={"seed": seed, "steps": fitted.best.step, "longest": trained.longest_trained},
@@ -153,20 +164,28 @@ def train(
     return trained
 
 
-def _shape(cell: str, size: int, layers: int) -> Shape | ControllerShape:
+def _architecture(
+    cell: str, size: int, layers: int
+) -> tuple[Kind, str, Shape | LinearShape | ControllerShape]:
+    """What builds the network, its name in a checkpoint, and its settings."""
     if cell not in _CELLS:
         raise InputError(f"There is no cell {cell!r}. Use {', '.join(_CELLS)}.")
+    if cell in linear_classifier.CELLS:
+        return (
+            linear_classifier,
+            linear_classifier.NAME,
+            LinearShape(cell=cell, size=size, layers=layers),
+        )
     if cell not in MEMORIES:
-        return Shape(cell=cell, size=size, layers=layers, embedding=EMBEDDING)
+        return (
+            classifier,
+            "classifier",
+            Shape(cell=cell, size=size, layers=layers, embedding=EMBEDDING),
+        )
     if layers != 1:
         raise InputError(f"The controller of a {cell} has one layer. Leave --layers out.")
-    return ControllerShape(model=cell, embedding=EMBEDDING, size=size, width=_MEMORY_WIDTH)
-
-
-def _untrained(shape: Shape | ControllerShape, split: Split) -> Classifier | MemoryClassifier:
-    if isinstance(shape, Shape):
-        return Classifier(shape, len(split.alphabet), len(split.classes))
-    return MemoryClassifier(shape, len(split.alphabet), len(split.classes))
+    shape = ControllerShape(model=cell, embedding=EMBEDDING, size=size, width=_MEMORY_WIDTH)
+    return memory_classifier, "memory classifier", shape
 
 
 def _split(
@@ -174,12 +193,16 @@ def _split(
     alphabet: Iterable[str] | None,
     max_length: int | None,
     rng: np.random.Generator,
+    meter: Meter,
 ) -> Split:
     if not is_sample(source):
         longest = 30 if max_length is None else max_length
         grammar = load_grammar(cast(GrammarLike, source), alphabet=alphabet)
         count = _CONTEXT_FREE_WORDS if grammar.automaton is None else _WORDS
-        return split_grammar(grammar, min(count, _SYMBOLS // max(longest, 1)), longest, rng)
+        count = min(count, _SYMBOLS // max(longest, 1))
+        return split_grammar(
+            grammar, words_to_draw(count, meter), longest, rng, words_to_draw(HELD_OUT, meter)
+        )
     if max_length is not None:
         raise InputError("--max-length is for words drawn from a grammar. Leave it out.")
     listed, labels = open_sample(cast(SampleLike, source), alphabet)

@@ -12,7 +12,7 @@ from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.spelling import sorted_alphabet
-from rnn2fsa.budget import Budget
+from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.display import Displayed
 from rnn2fsa.errors import InputError
 from rnn2fsa.extraction.runs import digest
@@ -25,6 +25,7 @@ from rnn2fsa.networks.language_models import END_CLASS, LanguageModel
 from rnn2fsa.networks.recurrent.classifier import Classifier, Shape
 from rnn2fsa.networks.training import language_modelling
 from rnn2fsa.networks.training.examples import MAX_TRAINED_LENGTH, MIN_WORDS
+from rnn2fsa.networks.training.pacing import Pace, words_to_draw
 from rnn2fsa.networks.training.trainer import Check, Schedule, Stop, fit, seeded
 from rnn2fsa.workflows.labelled import is_sample
 from rnn2fsa.workflows.targets import MODEL_SUFFIXES, weighted_automaton
@@ -75,7 +76,7 @@ def train_language_model(
     meter, unfinished = started(budget, steps, rate, seed, device), unfinished_path(source, output)
     rng = np.random.default_rng(seed)
     symbols, words = _words(
-        source, None if alphabet is None else Alphabet(alphabet), max_length, rng
+        source, None if alphabet is None else Alphabet(alphabet), max_length, rng, meter
     )
     if len(words) < MIN_WORDS or words.lengths.max() > MAX_TRAINED_LENGTH:
         raise InputError(
@@ -87,7 +88,9 @@ def train_language_model(
     test, development, training = map(words.take, parts)
     with seeded(seed):
         module = Classifier(shape, len(symbols) + 1, len(symbols) + 1).to(device)
-    task = language_modelling.Predicting(module, training, development)
+    pace = Pace(module, meter)
+    task = language_modelling.Predicting(module, training, development, pace)
+    test = test.take(pace.to_test(test))
     schedule = Schedule(
         steps=steps,
         rate=rate,
@@ -95,7 +98,7 @@ def train_language_model(
         decay=0.1,
         check_every=50,
         patience=20,
-        seconds=meter.budget.seconds and max(meter.seconds_left, 1e-9),
+        seconds=pace.seconds_to_train(),
     )
     fitted = fit(
         module,
@@ -137,7 +140,11 @@ def train_language_model(
 
 
 def _words(
-    source: Any, alphabet: Alphabet | None, max_length: int | None, rng: np.random.Generator
+    source: Any,
+    alphabet: Alphabet | None,
+    max_length: int | None,
+    rng: np.random.Generator,
+    meter: Meter,
 ) -> tuple[Alphabet, WordBatch]:
     if max_length is not None and not 0 < max_length <= MAX_TRAINED_LENGTH:
         raise InputError(f"The longest word is {max_length:,}. Give 1 to {MAX_TRAINED_LENGTH:,}.")
@@ -148,7 +155,7 @@ def _words(
         own, seed = automaton.alphabet, int(rng.integers(1 << 31))
         pilot = automaton.sample(100, max_length=max_length, seed=seed)
         count = min(_DRAWN_WORDS, 100 * _DRAWN_SYMBOLS // sum(map(len, pilot), 100))
-        words = automaton.sample(count, max_length=max_length, seed=seed)
+        words = automaton.sample(words_to_draw(count, meter), max_length=max_length, seed=seed)
     elif is_sample(source) or isinstance(source, list | tuple):
         if max_length is not None:
             raise InputError("--max-length is for words drawn from a grammar. Leave it out.")
@@ -159,7 +166,8 @@ def _words(
         odds = levelled_odds(grammar, np.arange(longest + 1), rng)
         # Short words are the commoner, so that a word may end wherever the grammar allows.
         parts = [
-            grammar.draw(True, count, np.arange(longest // n + 1), rng, odds) for n in (1, 2, 4)
+            grammar.draw(True, words_to_draw(count, meter), np.arange(longest // n + 1), rng, odds)
+            for n in (1, 2, 4)
         ]
         if not (words := WordBatch.join(parts).decode(own)):
             raise InputError(

@@ -4,6 +4,8 @@ import math
 import os
 from pathlib import Path
 
+import torch
+
 from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike, check_writable, refuse_overwriting
@@ -28,6 +30,7 @@ def started(budget: Budget | None, steps: int, rate: float, seed: int, device: s
             "Give steps and a rate above 0, and a seed from 0."
         )
     check_device(device)
+    torch.optim.Adam([torch.zeros(1)])  # imports for seconds, so before the clock starts
     return Meter(budget)
 
 

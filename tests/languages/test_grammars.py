@@ -1,6 +1,8 @@
 import ast
 import itertools
+import random
 import re
+from itertools import combinations, permutations
 
 import pytest
 
@@ -24,11 +26,39 @@ EXAMPLES = {
     "dyck2": (["([])[]"], ["([)]"]),
     "dyck3": (["{([])}()"], ["{(})"]),
     "email": (["a1@b.com", "a@2.co.uk"], ["25.net", "1a@b.com", "a@b.co.u"]),
+    "flipflop": (["1", "01ii"], ["", "i", "10i"]),
+    "parity": (["1", "0111"], ["", "101"]),
     "lists": (["S", "[F,S,0]", "{S:F,S:0}", "[]", "{}"], ["", "[F,]", "{0:F}", "[[]]"]),
     "lists-nested": (["[[],{S:[N,T]}]", "0"], ["[[]", "{S}"]),
     "parens": (["a(b)c", "(" * 9 + ")" * 9], ["a)(b"]),
     "parens8": (["a(b)c", "(x" * 8 + ")y" * 8], ["(" * 9 + ")" * 9]),
 }
+
+
+def product_of(word, things, even=False):
+    inversions = {p: sum(a > b for a, b in combinations(p, 2)) for p in permutations(range(things))}
+    group = [p for p, count in inversions.items() if not (even and count % 2)]
+    places = range(things)
+    for symbol in word:
+        places = [group[int(symbol)][place] for place in places]
+    return group.index(tuple(places))
+
+
+COUNTED = {
+    "sum3": lambda word: sum(map(int, word)) % 3,
+    "sum5": lambda word: sum(map(int, word)) % 5,
+    "cycle5": lambda word: (word.count("r") - word.count("l")) % 5,
+    "s3": lambda word: product_of(word, 3),
+    "a5": lambda word: product_of(word, 5, even=True),
+    "s5": lambda word: product_of(word, 5),
+}
+
+
+@pytest.mark.parametrize("name", COUNTED)
+def test_state_tracking_tasks_meet_their_definitions(name):
+    grammar, rng = load_grammar(name), random.Random(0)
+    words = [tuple(rng.choices(grammar.alphabet, k=length)) for length in range(40)]
+    assert grammar.answer(words) == list(map(COUNTED[name], words))
 
 
 @pytest.mark.parametrize("number", TOMITA)
@@ -45,7 +75,9 @@ def test_tomita_languages_are_the_referees(shared):
         assert load_grammar(name).automaton.separating_word(theirs) is None
 
 
-@pytest.mark.parametrize("name", [n for n in grammar_names() if not n.startswith("tomita")])
+@pytest.mark.parametrize(
+    "name", [n for n in grammar_names() if n[:6] != "tomita" and n not in COUNTED]
+)
 def test_named_grammars(name):
     grammar, (inside, outside) = load_grammar(name), EXAMPLES[name]
     assert all(map(grammar.run, inside))

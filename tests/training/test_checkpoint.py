@@ -9,7 +9,6 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.grammar import load_grammar
 from rnn2fsa.networks.checkpoint import (
-    classifier_architecture,
     is_checkpoint,
     network_from_checkpoint,
     save_checkpoint,
@@ -29,7 +28,7 @@ def sample():
 def test_the_saved_network_scores_as_the_module(tmp_path, cell, length):
     with seeded(0):
         module = Classifier(Shape(cell=cell, size=5, layers=2, embedding=3), 2, 3)
-    architecture = classifier_architecture(module.shape)
+    architecture = {"name": "classifier", **vars(module.shape)}
     path = tmp_path / "model.pt"
     save_checkpoint(path, module, architecture=architecture, alphabet="ba", outputs=["x", 2, None])
     network = network_from_checkpoint(torch.load(path, weights_only=True))

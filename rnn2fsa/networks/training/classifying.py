@@ -8,9 +8,8 @@ from torch.nn.functional import cross_entropy
 from rnn2fsa.arrays import Ints
 from rnn2fsa.learning.samples.classes import class_codes
 from rnn2fsa.networks.batching import UNLABELLED, padded
-from rnn2fsa.networks.memory.classifier import MemoryClassifier
-from rnn2fsa.networks.recurrent.classifier import Classifier
 from rnn2fsa.networks.training.examples import Examples, Split
+from rnn2fsa.networks.training.pacing import Pace
 
 _BATCH = 128
 _WORDS_SCORED = 500
@@ -28,14 +27,16 @@ class Classifying(nn.Module):
 
     _longest: Tensor
 
-    def __init__(self, module: Classifier | MemoryClassifier, split: Split) -> None:
+    def __init__(self, module: nn.Module, split: Split, size: int, pace: Pace) -> None:
+        """`module` gives the scores of every prefix, and has `size` units a layer."""
         super().__init__()
-        self._module, self._split = module, split
+        self._module, self._split, self._size = module, split, size
         lengths = split.training.words.lengths
         first = max(_FIRST_LENGTH, float(lengths[:_FIRST_WORDS][-1]))
         self.register_buffer("_longest", torch.tensor(first))
-        self._device = module.fc.weight.device
-        self._scored = [_thinned(part) for part in (split.training, split.development) if len(part)]
+        self._device = next(module.parameters()).device
+        parts = [_thinned(part) for part in (split.training, split.development) if len(part)]
+        self._scored = [part.take(pace.to_check(part.words, len(parts))) for part in parts]
         if labeller := split.prefix_labeller:
             self._state_labels = class_codes(labeller.outputs, split.classes)
 
@@ -63,7 +64,7 @@ class Classifying(nn.Module):
         return -max(self._mean_loss(examples) for examples in self._scored)
 
     def _mean_loss(self, examples: Examples) -> float:
-        floats = int(examples.words.lengths.max() + 1) * self._module.shape.size
+        floats = int(examples.words.lengths.max() + 1) * self._size
         count, total = min(max(_FLOATS_AT_ONCE // floats, 16), 256), 0.0
         for first in range(0, len(examples), count):
             part = examples.take(slice(first, first + count))

@@ -19,7 +19,7 @@ from rnn2fsa.learning.samples.classes import class_codes, sorted_classes
 MAX_TRAINED_LENGTH = 5000
 MIN_WORDS = 10
 
-_HELD_OUT = 4000
+HELD_OUT = 4000
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,9 @@ class Split:
         return digest.hexdigest()
 
 
-def split_grammar(grammar: Grammar, count: int, longest: int, rng: np.random.Generator) -> Split:
+def split_grammar(
+    grammar: Grammar, count: int, longest: int, rng: np.random.Generator, held_back: int = HELD_OUT
+) -> Split:
     """Train on balanced words. Hold out new ones of up to twice the length, in equal classes.
 
     A sparse language such as 1* has no member of a training length that training leaves out.
@@ -66,7 +68,7 @@ def split_grammar(grammar: Grammar, count: int, longest: int, rng: np.random.Gen
             "is nothing to learn. Check it, or raise --max-length."
         )
     labeller = _prefix_labeller(grammar.automaton)
-    drawn = balanced(grammar, _HELD_OUT, range(2 * longest + 1), rng)
+    drawn = balanced(grammar, held_back, range(2 * longest + 1), rng)
     fresh = _unseen(drawn, words, as_prefix=labeller is not None)
     fresh_labels = grammar.answer(fresh)
     classes = sorted_classes([*labels, *fresh_labels, *(labeller.outputs if labeller else ())])

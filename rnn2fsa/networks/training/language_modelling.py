@@ -20,6 +20,7 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.networks.language_models import SteppedLanguageModel
 from rnn2fsa.networks.recurrent.classifier import Classifier, Shape
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
+from rnn2fsa.networks.training.pacing import Pace
 
 NAME = "language model"
 
@@ -33,9 +34,12 @@ _UNLABELLED = -100  # what `cross_entropy` ignores
 class Predicting:
     """The loss is the cross-entropy of the next symbol, in nats."""
 
-    def __init__(self, module: Classifier, training: WordBatch, development: WordBatch) -> None:
+    def __init__(
+        self, module: Classifier, training: WordBatch, development: WordBatch, pace: Pace
+    ) -> None:
         self._module, self._training = module, training
-        self._scored = _by_length(development.take(next(development.chunks(_SYMBOLS_SCORED))))
+        scored = _by_length(development.take(next(development.chunks(_SYMBOLS_SCORED))))
+        self._scored = scored.take(pace.to_check(scored))
         self._count = int(np.clip(_SYMBOLS_A_STEP / (training.lengths.mean() + 1), _BANDS, 512))
 
     def loss(self, rng: np.random.Generator, step: int) -> Tensor:

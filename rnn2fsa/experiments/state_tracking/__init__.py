@@ -1,0 +1,1 @@
+"""Which cell learns to track which state."""
