@@ -76,7 +76,7 @@ def test_tomita_languages_are_the_referees(shared):
 
 
 @pytest.mark.parametrize(
-    "name", [n for n in grammar_names() if n[:6] != "tomita" and n not in COUNTED]
+    "name", sorted({*grammar_names()} - {*COUNTED, *(f"tomita{n}" for n in TOMITA)})
 )
 def test_named_grammars(name):
     grammar, (inside, outside) = load_grammar(name), EXAMPLES[name]

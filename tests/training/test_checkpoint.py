@@ -55,7 +55,7 @@ def test_a_plain_torch_module_loads_it():
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda saved: saved.update(format=2), "Upgrade"),
+        (lambda saved: saved.update(format=99), "Upgrade"),
         (lambda saved: saved["architecture"].update(name="abacus"), "Upgrade"),
         (lambda saved: saved["architecture"].update(size=4096, layers=16), "do not fit"),
         (lambda saved: saved["alphabet"].append("2"), "do not fit"),
