@@ -1,7 +1,7 @@
 """The plain values in which a kind presents its result. `report` prints and lays them out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -9,9 +9,11 @@ import numpy as np
 
 from rnn2fsa.arrays import Bools, Ints
 from rnn2fsa.automata.alphabet import Alphabet, Word
+from rnn2fsa.automata.drawing.sketches import Notes
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.automata.spelling import output_text
 from rnn2fsa.extraction.result import Result
+from rnn2fsa.search.families import Family
 
 Section = list[str]  # a title and its lines
 
@@ -89,6 +91,8 @@ class Findings:
     tested: Sequence[str] = ()
     details: Sequence[Detail] = ()
     chart: LengthChart | None = None
+    families: Sequence[Family] = ()
+    notes: Notes = field(default_factory=Notes)  # for the rule's picture
 
 
 def rung_name(result: Result[Any], rung: Any) -> str:

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from rnn2fsa.automata.formats.json_format import to_dict
@@ -11,7 +10,7 @@ from rnn2fsa.automata.machines import DFA
 from rnn2fsa.automata.spelling import printable
 from rnn2fsa.automata.to_regex import to_regex
 from rnn2fsa.errors import InputError
-from rnn2fsa.experiments.protocol import Column, Drawing, Results
+from rnn2fsa.experiments.protocol import Column, Results
 from rnn2fsa.files import check_writable, write_atomically
 from rnn2fsa.report.terminal.console import counted
 from rnn2fsa.report.terminal.experiment import results_lines
@@ -34,6 +33,7 @@ _COLUMNS = (
     Column("model", "model"),
     Column("group", "rule", "count"),
     Column("states", "states", "count"),
+    Column("breaks", "breaks it"),
     Column("short_error", "short", "share"),
     Column("long_error", "long", "share"),
     Column("constant", "a constant's"),
@@ -42,8 +42,8 @@ _COLUMNS = (
     Column("ngram_agreement", "an n-gram's", "share"),
     Column("best_states", "best", "count"),
     Column("stopped", "stopped"),
-    Column("word", "shortest known counterexample"),
 )
+_WORD_COLUMN = Column("word", "shortest known counterexample")
 _GROUP_COLUMNS = (
     Column("group", "rule", "count"),
     Column("count", "models", "count"),
@@ -53,7 +53,6 @@ _GROUP_COLUMNS = (
     Column("regex", "as a regex"),
 )
 _LONGEST_WORD, _LONGEST_REGEX, _MOST_REGEX_STATES = 28, 50, 30
-_MOST_DRAWN, _LARGEST_DRAWN = 12, 40
 
 
 def check_sweep_output(path: Path) -> Path:
@@ -75,7 +74,9 @@ def write_sweep(sweep: ModelSweep, path: Path) -> None:
         case ".txt":
             write_atomically(path, "\n".join([*sweep_lines(sweep), ""]))
         case ".html":
-            _write_page(sweep, path)
+            from rnn2fsa.sweeps.model_page import write_sweep_page
+
+            write_sweep_page(sweep, path)
         case suffix:
             runs = timelines(sweep.rows, insist=True)
             write_atomically(path, timelines_picture(runs, suffix[1:]))
@@ -96,7 +97,7 @@ def sweep_dict(sweep: ModelSweep) -> dict[str, object]:
 
 
 def sweep_lines(sweep: ModelSweep) -> list[str]:
-    return results_lines(_results(sweep))
+    return results_lines(sweep_results(sweep))
 
 
 def remarks(sweep: ModelSweep, kind: str) -> Iterator[str]:
@@ -107,43 +108,38 @@ def remarks(sweep: ModelSweep, kind: str) -> Iterator[str]:
         yield f"{first if count == 1 else counted(count, 'model')}: {text}"
 
 
-def _write_page(sweep: ModelSweep, path: Path) -> None:
-    """It is read without the terminal, so it holds the warnings and assumptions too."""
-    from rnn2fsa.report.html.experiment import write_experiment
-
-    results = _results(sweep)
-    notes = [*results.notes, *(f"Warning: {text}" for text in remarks(sweep, "warnings"))]
-    assumed = [{"text": text} for text in remarks(sweep, "assumptions")]
-    tables = [*results.tables, filled_table("Assumed", [Column("text", "in reading")], assumed)]
-    results = replace(results, notes=notes, tables=[table for table in tables if table.rows])
-    runs = timelines(sweep.rows)[:_MOST_DRAWN]
-    pictures = [(_appearance(run), timelines_picture([run], "svg")) for run in runs]
-    write_experiment(path, f"Rules of {counted(len(sweep.rows), 'model')}", results, pictures)
-
-
-def _results(sweep: ModelSweep) -> Results:
+def sweep_results(sweep: ModelSweep, *, with_words: bool = True) -> Results:
     runs = timelines(sweep.rows)
     in_time = {row["model"]: row for run in runs for row in run.rows}  # a shell puts 100 before 20
     rows = [_shown(row) for row in (in_time | {row["model"]: row for row in sweep.rows}).values()]
     failed = [row for row in rows if row["error"]]
     note = "Errors are against the network, and best is the closest rung's states."
     tables = [
-        filled_table("Models", _COLUMNS, rows, note),
+        filled_table("Models", (*_COLUMNS, _WORD_COLUMN) if with_words else _COLUMNS, rows, note),
         filled_table("Rules", _GROUP_COLUMNS, list(map(_group_row, sweep.groups))),
     ]
-    rules = counted(len(sweep.groups), "rule")
-    summary = f"{counted(len(rows) - len(failed), 'model')} gave {rules}"
     return Results(
-        summary=summary + (f", and {len(failed):,} failed." if failed else "."),
+        summary=_summary(sweep),
         runs=[],
         tables=[table for table in tables if table.rows],
-        notes=[*map(_failure, failed), *map(_appearance, runs)],
-        drawings=[
-            Drawing(f"rule-{group.number}", f"Rule {group.number}", group.automaton)  # type: ignore[arg-type]
-            for group in sweep.groups[:_MOST_DRAWN]
-            if group.automaton.size <= _LARGEST_DRAWN
-        ],
+        notes=[*map(_failure, failed), *map(appearance, runs)],
     )
+
+
+def _summary(sweep: ModelSweep) -> str:
+    rows = [row for row in sweep.rows if not row["error"]]
+    failed = len(sweep.rows) - len(rows)
+    text = f"{counted(len(rows), 'model')} gave {counted(len(sweep.groups), 'rule')}"
+    text += f", and {failed:,} failed." if failed else "."
+    if not any("counterexample" in row for row in rows):  # language models have none
+        return text
+    match sum(row.get("counterexample") is not None for row in rows):
+        case 0:
+            return f"{text} No word was found on which one breaks its rule."
+        case 1:
+            return f"{text} 1 breaks its rule."
+        case broken:
+            return f"{text} {broken:,} break their rule."
 
 
 def _shown(row: Row) -> Row:
@@ -154,10 +150,18 @@ def _shown(row: Row) -> Row:
     texts = ("–" if error is None else f"{error:.0%}" for error in constant)
     return row | {
         "constant": None if constant == [None, None] else ", ".join(texts),
-        "word": word or ("none found" if "counterexample" in row else None),
+        "word": word,
+        "breaks": _breaking(row),
         "nats": None if nats is None else f"{nats:.5f}",
         "stopped": row.get("stopped", "failed"),
     }
+
+
+def _breaking(row: Row) -> str | None:
+    if "counterexample" not in row:
+        return None
+    word = row["counterexample"]
+    return "none found" if word is None else f"at length {len(word):,}"
 
 
 def _word(row: Row) -> str | None:
@@ -180,7 +184,7 @@ def _failure(row: Row) -> str:
     return row["error"] if row["model"] in row["error"] else f"{row['model']}: {row['error']}"
 
 
-def _appearance(run: Timeline) -> str:
+def appearance(run: Timeline) -> str:
     before = f" It was first seen at {run.unit} {run.first_seen:,}."
     place = f"{printable(run.run)}*: " if run.run else ""
     return f"{place}{headline(run)}.{before * (run.first_seen < run.holds_from)}"

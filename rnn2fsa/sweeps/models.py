@@ -99,10 +99,15 @@ def extract_row(
     arguments: dict[str, Any] = reading | settings | files
     result = extract(Path(locate(model)), budget=Budget(**limits), run=folder, **arguments)
     picked = result.pick(pick)
-    whole = kind_named(result.kind).as_dict(result, picked)
+    kind = kind_named(result.kind)
+    whole, fault = (
+        kind.as_dict(result, picked),
+        kind.findings(result, [picked], {}).rows[0].counterexample,
+    )
     return {
         "kind": picked.automaton.kind,
         **whole["ladder"][[rung is picked for rung in result.ladder].index(True)],
+        "network_answer": fault and fault.network,
         **{f"best_{name}": value for name, value in whole["best"].items() if name in _BEST_FIGURES},
         **{name: value for name, value in whole["evidence"].items() if "baseline" in name},
         **{name: whole[name] for name in ("stopped", "queries", "seconds")},

@@ -8,6 +8,7 @@ from rnn2fsa.loading.opening import open_model
 from rnn2fsa.report.html import Subject
 from rnn2fsa.report.html.extraction import write_extraction
 from tests.extraction.made import network_of
+from tests.probabilistic import known
 
 QUIET = [
     "--disable-gpu",
@@ -19,12 +20,21 @@ QUIET = [
 ]
 
 
-@pytest.fixture(scope="module")
-def tab():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("there is no chromium on PATH")
+def launched(playwright, name, path):
+    if name == "chromium":
+        return playwright.chromium.launch(executable_path=path, args=QUIET)
+    still = {"ui.prefersReducedMotion": 1}  # which Playwright cannot emulate there
+    return playwright.firefox.launch(
+        channel="moz-firefox", executable_path=path, firefox_user_prefs=still
+    )
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def tab(request):
+    if not (path := shutil.which(request.param) or shutil.which(f"{request.param}-esr")):
+        pytest.skip(f"there is no {request.param} on PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = launched(playwright, request.param, path)
         yield browser.new_context(offline=True).new_page()
         browser.close()
 
@@ -66,3 +76,11 @@ def flipping_report(flipping, tmp_path_factory):
     path = tmp_path_factory.mktemp("report") / "report.html"
     write_extraction(path, flipping[1], Subject("model.pt", flipping[0]))
     return path
+
+
+@pytest.fixture(scope="session")
+def language_model_report(tmp_path_factory):
+    """Its rule has too few states, so that the network is far from it somewhere."""
+    result = extract(known.network_of(known.FOUR), max_states=2, budget=Budget(queries=4000))
+    write_extraction(path := tmp_path_factory.mktemp("report") / "report.html", result, None)
+    return path, result

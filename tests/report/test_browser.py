@@ -1,5 +1,6 @@
 import io
 import math
+import string
 
 import numpy as np
 import pytest
@@ -15,6 +16,8 @@ from rnn2fsa.report.html.conversion import write_converted
 from rnn2fsa.report.html.exhibits import exhibit, explorer
 from rnn2fsa.report.html.extraction import write_extraction
 from rnn2fsa.report.terminal.console import output_text
+from rnn2fsa.sweeps.model_tables import write_sweep
+from rnn2fsa.sweeps.models import Group, ModelSweep
 from tests.extraction.made import network_of
 from tests.formats.awkward import machines
 from tests.probabilistic.known import FOUR
@@ -117,7 +120,8 @@ def test_it_works_by_keyboard(visit, flipping, flipping_report):
 
 
 def test_a_rungs_counterexample_plays_through_that_rung(visit, flipping, flipping_report):
-    page, (_, result) = visit(flipping_report, reduced_motion="no-preference"), flipping
+    page, (_, result) = visit(flipping_report), flipping
+    page.evaluate("matchMedia = () => ({matches: false})")  # a reader who does not mind motion
     page.click("#rungs .word >> nth=0")
     assert page.locator("#ladder [data-part^=state]").count() == result.ladder[0].states
     assert "replayed" in page.inner_text("#ladder .answer")
@@ -151,6 +155,65 @@ def test_a_large_automaton_shows_its_busiest_states_and_zooms(visit, tmp_path):
     for _ in range(4):
         page.click("[data-zoom=in]")
     assert page.evaluate("(b => b.scrollWidth > b.clientWidth)(document.querySelector('.viewer'))")
+
+
+def test_a_word_that_leaves_the_picture_is_followed(visit, tmp_path):
+    ring = DFA("ab", [[(n + 1) % 600, 0] for n in range(600)], [True] * 600)
+    write_converted(path := tmp_path / "ring.html", ring, "ring")
+    page = visit(path)
+    page.fill("#automaton-word", "a" * 300)
+    assert marked(page, "automaton") == "state-300"
+    assert page.inner_text("[aria-pressed=true]") == "This word's path"
+    page.click("[data-move=back]")
+    assert marked(page, "automaton") == "state-299"
+    page.fill("#automaton-word", "a")
+    assert page.inner_text("[aria-pressed=true]") == "Most visited"
+
+
+def test_a_newcomer_is_told_the_symbols_and_can_step_what_was_typed(visit, tmp_path):
+    symbols = string.ascii_lowercase + "()[]"
+    write_converted(path := tmp_path / "a.html", DFA(symbols, [[1] * 30] * 2, [0, 1]), "any")
+    page = visit(path)
+    assert "double outline" in page.inner_text(".key")
+    page.fill("#automaton-word", "ab!")
+    assert page.inner_text(".answer").endswith("Use these: ( ) [ ] a–z")
+    page.fill("#automaton-word", "ab")
+    for place in ("At the start", "After 1 of 2", "After 2 of 2"):
+        page.click("[data-move=step]")
+        assert page.inner_text(".place").startswith(place)
+
+
+def test_a_language_model_opens_legibly_and_compares_like_with_like(visit, language_model_report):
+    path, result = language_model_report
+    page, gap = visit(path, width=500), result.faults[0]
+    scales = "(pictures) => pictures.map((each) => each.clientWidth / each.viewBox.baseVal.width)"
+    assert min(page.eval_on_selector_all(".viewer > svg", scales)) > 0.79
+    page.click(".faults .word >> nth=0")
+    own, network = page.locator("#rule .answer strong").all_inner_texts()
+    following = f"for {gap.symbol or 'the end'} next"
+    assert own == f"{gap.automaton:.3f} {following}" and network == f"{gap.network:.3f} {following}"
+
+
+def test_the_ladder_shows_its_rule_and_names_its_picture(visit, flipping, flipping_report):
+    page = visit(flipping_report)
+    assert page.eval_on_selector("#rungs", "(box) => box.scrollHeight <= box.clientHeight")
+    assert page.inner_text("#rung-title") == f"The rung of {flipping[1].best.states} states"
+
+
+def test_a_sweeps_counterexamples_are_whole_and_can_be_stepped(visit, tmp_path):
+    even, word = DFA("01", [[0, 1], [1, 0]], [True, False]), "01" * 41
+    row = {"group": 1, "alphabet": even.alphabet, "error": None, "short_error": 0.0}
+    rows = [
+        row | {"model": "bad.pt", "counterexample": list(word), "network_answer": "accept"},
+        row | {"model": "good.pt", "counterexample": None},
+    ]
+    write_sweep(ModelSweep(rows, [Group(1, even, ("a", "b"))], 0), path := tmp_path / "a.html")
+    page = visit(path, width=1280)
+    assert page.inner_text("h1") == "2 models gave 1 rule. 1 breaks its rule."
+    fits = "(boxes) => boxes.every((box) => box.scrollWidth <= box.clientWidth)"
+    assert page.eval_on_selector_all(".scrolls", fits) and page.inner_text(".word") == word
+    page.click(".word")
+    assert "gives reject. The network, replayed, gave accept" in page.inner_text(".answer")
 
 
 def test_symbols_outputs_and_file_names_stay_text(visit, tmp_path):

@@ -1,6 +1,6 @@
 """An automaton as the page's script takes it: its tables, its pictures, and replayed words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,18 +8,27 @@ import numpy as np
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.drawing.edge_labels import shown
+from rnn2fsa.automata.drawing.sketches import Notes
 from rnn2fsa.automata.kinds import AnyAutomaton
-from rnn2fsa.automata.machines import Mealy
+from rnn2fsa.automata.machines import Mealy, Output
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
 from rnn2fsa.automata.tables import number_rows
 from rnn2fsa.extraction.presenting import Replayed
 from rnn2fsa.report.html.views import views_of
 from rnn2fsa.report.terminal.console import output_text
+from rnn2fsa.search.families import Family
 
 MAX_STEPPED_CELLS = 1_000_000
 
 _MOST_CELLS_IN_PASSING = 100_000
+_KEYS = {
+    "dfa": "A word is accepted if it ends in a state with a double outline.",
+    "moore": "A word gets the class that is written in the state where it ends.",
+    "mealy": "An edge shows its symbols and, after the slash, its output.",
+    "probabilistic": "An edge shows its symbols, and the probability that one of them comes next.",
+    "pushdown": "An edge shows its symbols, and what it pushes on the stack or pops from it.",
+}
 
 
 def exhibit(
@@ -27,6 +36,7 @@ def exhibit(
     title: str,
     *,
     words: WordBatch | None = None,
+    notes: Notes | None = None,
     hide_dead: bool = False,
     is_main: bool = True,
 ) -> dict[str, Any]:
@@ -35,9 +45,10 @@ def exhibit(
     return {
         "title": title,
         "kind": automaton.kind,
+        "key": f"The arrow from nowhere marks the start. {_KEYS.get(automaton.kind, '')}",
         "initial": automaton.initial,
-        "tables": _tables(automaton, limit),
-        "views": views_of(automaton, words, hide_dead=hide_dead, is_main=is_main),
+        "tables": _tables(automaton, limit, notes.class_names if notes else {}),
+        "views": views_of(automaton, words, hide_dead=hide_dead, is_main=is_main, notes=notes),
     }
 
 
@@ -53,7 +64,19 @@ def explorer(
     }
 
 
-def _tables(automaton: AnyAutomaton, limit: int) -> dict[str, Any] | None:
+def with_examples(
+    families: Sequence[Family], alphabet: Alphabet, notes: Notes | None = None
+) -> list[tuple[Family, Replayed]]:
+    names, found = notes.class_names if notes else {}, []
+    for family in families:
+        network, expected = (names.get(each, each) for each in (family.network, family.expected))
+        found.append((family, Replayed.of(alphabet, family.example, network, expected)))
+    return found
+
+
+def _tables(
+    automaton: AnyAutomaton, limit: int, names: Mapping[Output, str]
+) -> dict[str, Any] | None:
     if isinstance(automaton, Pushdown):
         positions = automaton.alphabet.positions
         moves = [
@@ -68,7 +91,7 @@ def _tables(automaton: AnyAutomaton, limit: int) -> dict[str, Any] | None:
         by_state["ends"] = automaton.ends.tolist() if automaton.has_end else None
     else:
         codes, values = automaton.labels
-        by_state["names"] = list(map(output_text, values))
+        by_state["names"] = [output_text(names.get(value, value)) for value in values]
         if isinstance(automaton, Mealy):
             by_symbol["outputs"] = codes
         else:

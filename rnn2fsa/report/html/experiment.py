@@ -14,9 +14,14 @@ _MOST_MAIN_DRAWINGS = 3
 
 
 def write_experiment(
-    path: Path, title: str, results: Results, pictures: Sequence[tuple[str, bytes]] = ()
+    path: Path,
+    title: str,
+    results: Results,
+    pictures: Sequence[tuple[str, bytes]] = (),
+    template: str = "experiment",
+    **values: object,
 ) -> None:
-    """`pictures` are further plots, each a caption and its SVG."""
+    """`pictures` are further plots, each a caption and its SVG. A `template` may add more."""
     pictures = [*((plot.caption, plot_picture(plot, "svg")) for plot in results.plots), *pictures]
     is_main = len(results.drawings) <= _MOST_MAIN_DRAWINGS
     drawings = []
@@ -25,10 +30,11 @@ def write_experiment(
         drawings.append((drawing.caption, explorer(drawing.automaton.alphabet, [shown])))
     write_page(
         path,
-        "experiment",
+        template,
         name=title,
         results=results,
         tables=[(table, table_cells(table)) for table in results.tables],
         plots=[(caption, b64encode(svg).decode()) for caption, svg in pictures],
         drawings=drawings,
+        **values,
     )

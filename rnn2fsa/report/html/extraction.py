@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.drawing.sketches import Notes
 from rnn2fsa.extraction.kinds import kind_named
 from rnn2fsa.extraction.result import Result
 from rnn2fsa.extraction.word_classes import over_word_classes
 from rnn2fsa.loading.opening import OpenedModel
 from rnn2fsa.report.html import Subject
-from rnn2fsa.report.html.exhibits import exhibit, explorer
+from rnn2fsa.report.html.exhibits import exhibit, explorer, with_examples
 from rnn2fsa.report.html.hidden_states import hidden_chart
 from rnn2fsa.report.html.pages import write_page
 from rnn2fsa.report.html.walks import usual_words
@@ -46,13 +47,16 @@ def write_extraction(
             rung.automaton,
             "the rule" if rung is result.rule else f"the rung of {counted(rung.states, 'state')}",
             words=words,
+            notes=findings.notes if rung is result.rule else Notes(findings.notes.class_names),
             hide_dead=hide_dead,
             is_main=rung in (result.rule, result.best, first),
         )
         for rung in rungs
     ]
     alphabet, rule = result.rule.automaton.alphabet, rungs.index(result.rule)
-    replayed = [*(row.counterexample for row in findings.rows), *findings.faults]
+    families = with_examples(findings.families, alphabet, findings.notes)
+    faults = [*(example for _, example in families), *findings.faults]
+    replayed = [*(row.counterexample for row in findings.rows), *faults]
     write_page(
         path,
         "extraction",
@@ -60,7 +64,8 @@ def write_extraction(
         result=result,
         sections=kind.summary(result),
         findings=findings,
-        rule=explorer(alphabet, [exhibits[rule]], findings.faults),
+        rule=explorer(alphabet, [exhibits[rule]], faults),
+        families=families,
         ladder=explorer(alphabet, exhibits, list(filter(None, replayed))),
         first=rungs.index(first),
         charts={"rule": rule, "errors": errors, "hidden": hidden},

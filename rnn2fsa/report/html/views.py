@@ -12,6 +12,7 @@ from rnn2fsa.automata.drawing import drawn, is_layered
 from rnn2fsa.automata.drawing.sketches import (
     MAX_DRAWN_STATES,
     Ends,
+    Notes,
     Sketch,
     edges_from,
     excerpt_of,
@@ -32,27 +33,38 @@ class View(TypedDict):
     name: str
     note: str
     svg: str
+    states: list[int] | None  # those that it shows in full, if that is not all
 
 
 def views_of(
-    automaton: AnyAutomaton, words: WordBatch | None, *, hide_dead: bool, is_main: bool
+    automaton: AnyAutomaton,
+    words: WordBatch | None,
+    *,
+    hide_dead: bool,
+    is_main: bool,
+    notes: Notes | None = None,
 ) -> list[View]:
     """`words` count the visits. Only a main automaton is worth a layout of hundreds of states."""
     limit = MAX_DRAWN_STATES if is_main else _MOST_STATES_IN_PASSING
     whole = None
     if automaton.size <= limit:
         with suppress(InputError):  # too many edges
-            whole = sketch_of(automaton, hide_dead)
+            whole = sketch_of(automaton, hide_dead, notes)
     if whole and is_layered(whole) and automaton.size <= _MOST_LEGIBLE_STATES:
-        return [View(name="Whole", note="", svg=_inline(whole))]
-    busiest = _busiest(automaton, words or usual_words(automaton), hide_dead)
+        return [View(name="Whole", note="", svg=_inline(whole), states=None)]
+    busiest = _busiest(automaton, words or usual_words(automaton), hide_dead, notes)
     if whole and (is_main or is_layered(whole)):
-        return [busiest, View(name="Whole", note="Zoom in to read it.", svg=_inline(whole))]
+        return [
+            busiest,
+            View(name="Whole", note="Zoom in to read it.", svg=_inline(whole), states=None),
+        ]
     busiest["note"] += " The whole is too large to draw here."
     return [busiest]
 
 
-def _busiest(automaton: AnyAutomaton, words: WordBatch, hide_dead: bool) -> View:
+def _busiest(
+    automaton: AnyAutomaton, words: WordBatch, hide_dead: bool, notes: Notes | None
+) -> View:
     hidden = dead_states(automaton) if hide_dead and isinstance(automaton, Automaton) else set()
     path = state_paths(automaton, words)
     # Every word weighs the same, or the long ones would decide.
@@ -72,7 +84,7 @@ def _busiest(automaton: AnyAutomaton, words: WordBatch, hide_dead: bool) -> View
         if len(kept) < _BUSY_EDGES and (target in states or exits[source] <= _EXITS_A_STATE):
             kept.append((source, target))
 
-    sketch = excerpt_of(automaton, states, kept)
+    sketch = excerpt_of(automaton, states, kept, notes)
     note = f"The start and the most visited states: {len(states)} of {automaton.size:,}."
     if len(words):
         note += f" They get {visits[states].sum() / len(words):.0%} of a typical word's visits."
@@ -80,15 +92,18 @@ def _busiest(automaton: AnyAutomaton, words: WordBatch, hide_dead: bool) -> View
         note += " Dashed states are only named."
     if len(kept) < len(edges):
         note += f" Of their {len(edges):,} edges, {len(kept)} much used ones are drawn."
-    return View(name="Most visited", note=note, svg=_inline(sketch))
+    return View(name="Most visited", note=note, svg=_inline(sketch), states=[*states, *hidden])
 
 
 def _inline(sketch: Sketch) -> str:
     """SVG that can stand in a page beside others: its ids become `data-part`."""
     root = ElementTree.fromstring(drawn(sketch, "svg"))
+    dead = set(map(str, sketch.dead))
     for element in list(root.iter()):
         element.tag = element.tag.rpartition("}")[2]
         element[:] = [child for child in element if not child.tag.endswith("}title")]
         if name := element.attrib.pop("id", None):
             element.set("data-part", name)
+            if name.rpartition("-")[2] in dead:  # a dead state, or an edge into one
+                element.set("class", f"{element.get('class')} dead")
     return ElementTree.tostring(root, encoding="unicode")

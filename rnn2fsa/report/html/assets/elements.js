@@ -17,8 +17,10 @@ const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count =
 // Calls `draw` whenever the node's width changes.
 function onWidth(node, draw) {
   let width = node.offsetWidth;
-  addEventListener("resize", () => {
-    if (node.offsetWidth !== width) draw();
+  const check = () => {
+    if (node.offsetWidth && node.offsetWidth !== width) draw();
     width = node.offsetWidth;
-  });
+  };
+  addEventListener("resize", check);
+  node.closest("details")?.addEventListener("toggle", check);
 }

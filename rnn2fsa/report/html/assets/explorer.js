@@ -4,6 +4,7 @@ const TAPE_REACH = 40;
 const SLOWEST_STEP_MS = 450;
 const FASTEST_STEP_MS = 60;
 const PLAY_MS = 6000;
+const PATH_VIEW = { name: "This word's path", note: "The states through which the word passes, a few at a time." };
 
 class Explorer {
   constructor(root) {
@@ -11,7 +12,7 @@ class Explorer {
     this.root = root;
     this.exhibits = exhibits;
     this.alphabet = new Alphabet(symbols, shown);
-    this.replayed = new Map(replayed.map(([text, said]) => [String(this.alphabet.parse(text).word), said]));
+    this.replayed = new Map(replayed.map(([text, ...said]) => [String(this.alphabet.parse(text).word), said]));
     this.viewer = new Viewer(root);
     this.input = this.part(".typed");
     this.slider = this.part("[type=range]");
@@ -20,7 +21,7 @@ class Explorer {
     this.input.addEventListener("keydown", (event) => event.key === "Enter" && this.play());
     this.slider.addEventListener("input", () => this.stopAt(this.slider.valueAsNumber));
     this.part("[data-move=back]").addEventListener("click", () => this.stopAt(this.count - 1));
-    this.part("[data-move=step]").addEventListener("click", () => this.stopAt(this.count + 1));
+    this.part("[data-move=step]").addEventListener("click", () => this.step());
     this.part("[data-move=play]").addEventListener("click", () => (this.timer ? this.pause() : this.play()));
     this.choose(Number(root.dataset.first));
   }
@@ -31,31 +32,47 @@ class Explorer {
 
   choose(number) {
     this.exhibit = this.exhibits[number];
-    const { views } = this.exhibit;
-    const buttons = views.map((view, n) => {
+    const { views, tables } = this.exhibit;
+    const isWhole = views.length === 1 && views[0].states === null;
+    this.views = isWhole || !tables ? views : [...views, PATH_VIEW];
+    const buttons = this.views.map((view) => {
       const button = element("button", { type: "button" }, view.name);
       button.addEventListener("click", () => {
-        this.show(n);
+        this.wanted = view;
         this.moveTo(this.count);
       });
       return button;
     });
-    this.part(".views").replaceChildren(...(views.length > 1 ? buttons : []));
-    this.show(0);
+    this.part(".views").replaceChildren(...(buttons.length > 1 ? buttons : []));
+    this.wanted = this.views[0];
     this.read();
   }
 
-  show(number) {
-    const view = this.exhibit.views[number];
-    [...this.part(".views").children].forEach((button, n) => (button.ariaPressed = n === number));
-    this.part(".view-note").textContent = view.note;
-    this.viewer.show(view.svg, number > 0);
+  // Once a word has left the states in the picture, its path is followed instead.
+  draw() {
+    const states = this.run?.states ?? [];
+    const drawn = this.wanted.states;
+    const hasLeft = drawn && states.slice(0, this.count + 1).some((state) => state !== STUCK && !drawn.includes(state));
+    const view = hasLeft ? PATH_VIEW : this.wanted;
+    if (view === PATH_VIEW) {
+      if (this.run) this.viewer.show(pathPicture(this.run, this.word.map((n) => this.alphabet.shown[n]), this.count));
+    } else {
+      if (view !== this.view) this.viewer.show(view.svg, view !== this.views[0]);
+      this.viewer.mark(this.input.value ? states : [], this.count);
+    }
+    this.view = view;
+    [...this.part(".views").children].forEach((button, n) => (button.ariaPressed = this.views[n] === view));
+    const reason = hasLeft ? "The word has left the most visited states. " : "";
+    this.part(".view-note").textContent = reason + view.note + (this.viewer.isCut ? " Drag to see the rest, or choose Fit." : "");
+    this.part(".key").textContent = view === PATH_VIEW ? "" : this.exhibit.key;
   }
 
-  // Steps a word from elsewhere on the page.
-  take(text) {
+  // Steps a word from elsewhere on the page, which may know the network's answer.
+  take(text, network) {
+    if (network) this.replayed.set(String(this.alphabet.parse(text).word), [network]);
     this.input.value = text;
     this.read();
+    this.root.closest("details")?.toggleAttribute("open", true);
     this.root.scrollIntoView({ block: "nearest" });
     if (!matchMedia("(prefers-reduced-motion: reduce)").matches) this.play();
   }
@@ -74,12 +91,20 @@ class Explorer {
 
   // The page holds no network, so it speaks for one only on the words that were replayed.
   answers() {
-    const said = this.replayed.get(String(this.word));
-    const subject = this.word.length ? "this word" : "the empty word";
-    const own = [`On ${subject}, ${this.exhibit.title} gives `, element("strong", {}, this.run.answer), ". "];
-    const network = this.exhibit.kind === "probabilistic" ? "After it as a prefix, the network" : "The network";
-    if (said !== undefined) return [...own, `${network}, replayed, gave `, element("strong", {}, said), "."];
+    const [said, nextSymbol] = this.replayed.get(String(this.word)) ?? [];
+    let [subject, answer] = [this.word.length ? "On this word" : "On the empty word", this.run.answer];
+    if (Number.isInteger(nextSymbol)) {
+      subject = this.word.length ? "After this prefix" : "At the start";
+      answer = `${this.run.chanceOfNext(nextSymbol).toFixed(3)} for ${this.alphabet.shown[nextSymbol] ?? "the end"} next`;
+    }
+    const own = [`${subject}, ${this.exhibit.title} gives `, element("strong", {}, answer), ". "];
+    if (said) return [...own, "The network, replayed, gave ", element("strong", {}, said), "."];
     return [...own, element("span", { class: "faint" }, "That is the automaton's answer: this page runs no network.")];
+  }
+
+  // A word that was just typed stands at its end, so a step from there starts it again.
+  step() {
+    this.stopAt(this.count < this.slider.max ? this.count + 1 : 0);
   }
 
   play() {
@@ -106,16 +131,16 @@ class Explorer {
   }
 
   moveTo(wanted) {
-    const count = (this.count = this.slider.value = Math.max(Math.min(wanted, this.slider.max), 0));
-    const isDrawn = this.viewer.mark(this.run?.states ?? [], count);
+    this.count = this.slider.value = Math.max(Math.min(wanted, this.slider.max), 0);
+    this.draw();
     this.drawTape();
-    this.part(".place").textContent = this.slider.ariaValueText = this.run ? this.place(isDrawn) : "";
+    this.part(".place").textContent = this.slider.ariaValueText = this.run ? this.place() : "";
   }
 
-  place(isDrawn) {
+  place() {
     const state = this.run.states[this.count];
     const read = `${this.count.toLocaleString("en")} of ${counted(this.word.length, "symbol")}`;
-    const where = state === STUCK ? "no move fitted" : `in q${state}${isDrawn ? "" : ", which is not in this picture"}`;
+    const where = state === STUCK ? "no move fitted" : `in q${state}`;
     return `${this.count ? `After ${read}` : "At the start"}: ${where}. ${this.run.detail(this.count)}`;
   }
 

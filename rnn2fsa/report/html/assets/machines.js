@@ -13,7 +13,7 @@ function runMoore(exhibit, word) {
   const { names, outputs } = exhibit.tables;
   const states = walk(exhibit, word);
   const output = (n) => names[outputs[states[n]]];
-  return { states, answer: output(word.length), detail: (n) => `Output here: ${output(n)}.` };
+  return { states, answer: output(word.length), outputAt: output, detail: (n) => `Output here: ${output(n)}.` };
 }
 
 function runMealy(exhibit, word) {
@@ -38,7 +38,8 @@ function runProbabilistic(exhibit, word, alphabet) {
     const likeliest = next.sort((a, b) => b[1] - a[1]).slice(0, 5);
     return `Likeliest next: ${likeliest.map(([name, p]) => `${name} ${p.toFixed(3)}`).join(", ")}.`;
   };
-  return { states, answer: `probability ${figure}${ends ? "" : " of beginning so"}`, detail };
+  const chanceOfNext = (symbol) => chances[states.at(-1)][groups[symbol]] ?? ends?.[states.at(-1)] ?? 0;
+  return { states, answer: `probability ${figure}${ends ? "" : " of beginning so"}`, detail, chanceOfNext };
 }
 
 function runPushdown({ initial, tables }, word) {

@@ -34,6 +34,6 @@ function setUpLadder(ladder, { rule, errors, hidden }) {
 }
 
 for (const button of document.querySelectorAll("button.word")) {
-  button.addEventListener("click", () => explorers.get(button.dataset.explorer).take(button.dataset.word));
+  button.addEventListener("click", () => explorers.get(button.dataset.explorer).take(button.dataset.word, button.dataset.network));
 }
 if (explorers.has("ladder")) setUpLadder(explorers.get("ladder"), JSON.parse(byId("charts").text));

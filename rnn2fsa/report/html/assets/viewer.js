@@ -3,8 +3,7 @@
 const ZOOM_STEP = 1.4;
 const LARGEST_SCALE = 4;
 const NATURAL_SCALE = 1.4;
-const LEGIBLE_SCALE = 0.6;
-const WIDE_PIXELS = 1000;
+const LEGIBLE_SCALE = 0.8; // at which an edge's label has 11 pixels
 
 class Viewer {
   constructor(root) {
@@ -34,9 +33,10 @@ class Viewer {
     onWidth(this.box, () => this.frame());
   }
 
-  // `markup` comes from Graphviz, through an XML parser and writer.
-  show(markup, isOverview) {
-    this.box.innerHTML = markup;
+  // `picture` is an element, or markup that came from Graphviz through an XML parser and writer.
+  show(picture, isOverview) {
+    if (typeof picture === "string") this.box.innerHTML = picture;
+    else this.box.replaceChildren(picture);
     this.svg = this.box.firstElementChild;
     this.size = this.svg.viewBox.baseVal;
     this.isOverview = isOverview;
@@ -44,16 +44,20 @@ class Viewer {
     this.frame();
   }
 
+  get isCut() {
+    return this.box.offsetWidth > 0 && this.scale > this.fitting;
+  }
+
   frame() {
-    const tallest = Math.max(0.68 * innerHeight, 280);
+    const tallest = Math.max(0.8 * innerHeight, 280);
     const { width, height } = this.size;
     this.fitting = Math.min((this.box.offsetWidth - 2) / width, tallest / height, NATURAL_SCALE);
-    // A narrow screen scrolls sideways before it shrinks the picture further than a wide one.
-    const least = Math.min(LEGIBLE_SCALE, tallest / height, WIDE_PIXELS / width);
-    const scale = this.isOverview ? this.fitting : Math.max(this.fitting, least);
-    const scrollbar = scale > this.fitting ? 18 : 2;
+    const scale = this.isOverview ? this.fitting : Math.max(this.fitting, LEGIBLE_SCALE);
+    const scrollbar = scale * width > this.box.offsetWidth ? 18 : 2;
     this.box.style.height = `${Math.max(Math.min(scale * height, tallest) + scrollbar, 140)}px`;
     this.zoom(scale);
+    const first = this.svg.querySelector(".node.current") ?? this.parts.get("edge-start");
+    if (first) this.reveal(first);
   }
 
   // Keeps the middle where it is.
@@ -67,7 +71,7 @@ class Viewer {
     box.scrollTo(across * box.scrollWidth - box.clientWidth / 2, down * box.scrollHeight - box.clientHeight / 2);
   }
 
-  // Marks the first `count` steps. Returns whether the state that they reach is in the picture.
+  // Marks the first `count` steps.
   mark(states, count) {
     for (const part of this.svg.querySelectorAll(".passed, .current")) {
       part.classList.remove("passed", "current");
@@ -79,7 +83,6 @@ class Viewer {
     const state = this.parts.get(`state-${states[count]}`);
     state?.classList.add("current");
     if (state) this.reveal(state);
-    return Boolean(state);
   }
 
   reveal(part) {

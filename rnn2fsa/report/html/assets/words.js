@@ -1,5 +1,7 @@
 // Reads a typed word as `Alphabet.parse` does. A word is an array of positions in the alphabet.
 
+const HINT_ITEMS = 50;
+
 class Alphabet {
   constructor(symbols, shown) {
     this.shown = shown;
@@ -7,9 +9,17 @@ class Alphabet {
     this.isCharacters = symbols.every((symbol) => [...symbol].length === 1);
   }
 
+  // Runs of letters and digits become ranges, which leaves room for every bracket and sign.
   get hint() {
-    const more = this.shown.length > 12 ? " …" : "";
-    return this.shown.slice(0, 12).join(" ") + more;
+    const code = (symbol) => (this.isCharacters && /^[\p{L}\p{N}]$/u.test(symbol) ? symbol.codePointAt(0) : NaN);
+    const runs = [];
+    for (const symbol of this.isCharacters ? this.shown.toSorted() : this.shown) {
+      if (runs.length && code(symbol) === code(runs.at(-1).at(-1)) + 1) runs.at(-1).push(symbol);
+      else runs.push([symbol]);
+    }
+    const items = runs.flatMap((run) => (run.length > 3 ? [`${run[0]}–${run.at(-1)}`] : run));
+    const more = items.length > HINT_ITEMS ? ` … (${this.shown.length.toLocaleString("en")} in all)` : "";
+    return items.slice(0, HINT_ITEMS).join(" ") + more;
   }
 
   // Returns {word} or {error}.
@@ -23,7 +33,7 @@ class Alphabet {
     const stray = symbols.find((each) => !this.positions.has(each));
     if (stray === undefined) return { word: symbols.map((each) => this.positions.get(each)) };
     const apart = this.isCharacters ? "" : ", with spaces between";
-    return { error: `${JSON.stringify(stray)} is not a symbol. Use ${this.hint}${apart}` };
+    return { error: `${JSON.stringify(stray)} is not a symbol. Use these${apart}: ${this.hint}` };
   }
 
   #split(text) {
