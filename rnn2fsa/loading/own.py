@@ -13,9 +13,9 @@ from rnn2fsa.loading.inference.reading import Reading, read_contents
 from rnn2fsa.loading.live.forwards import ForwardModel
 from rnn2fsa.loading.options import Assumption, ModelOptions, flag
 from rnn2fsa.networks.checkpoint import network_from_checkpoint
+from rnn2fsa.networks.padded import PaddedNetwork, Unpadded, padded_like
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
-from rnn2fsa.networks.recurrent.padded import StockNetwork
 from rnn2fsa.networks.recurrent.weights import DecisionLayer
 from rnn2fsa.networks.text.pairs import FixedText, PairModel, unknown_words
 from rnn2fsa.networks.traced.network import TracedNetwork
@@ -55,18 +55,22 @@ def read_model(model: Model, options: ModelOptions) -> Reading:
     """Only a recurrent network's symbols, classes, threshold and device can be changed."""
     if isinstance(model, PairModel):
         return _read_pair_model(model, options)
+    if isinstance(model, PaddedNetwork):
+        inner = read_model(model.network, options)
+        assert isinstance(inner.model, Unpadded)
+        return replace(inner, model=padded_like(model, inner.model))
     given = options.given()
     given.pop("code", None)
     if "alphabet" in given and _symbols(options) == list(model.alphabet):
         del given["alphabet"]
-    if not isinstance(model, StockNetwork):
+    if not isinstance(model, RecurrentNetwork):
         given.pop("device", None)
     elif all(x.gates > 1 or x.cell == options.nonlinearity for x in model.weights.layers):
         given.pop("nonlinearity", None)
     if not given:
         return Reading(model, [], Decision(model.classes), {"holds": type(model).__name__})
     fixed = [name for name in given if name not in {"alphabet", "device", *_OF_ANSWERS}]
-    if fixed or not isinstance(model, StockNetwork | TracedNetwork):
+    if fixed or not isinstance(model, Unpadded):
         raise InputError(f"it records how it is run. Leave out {flag((fixed or [*given])[0])}.")
 
     alphabet = _symbols(options) if "alphabet" in given else model.alphabet

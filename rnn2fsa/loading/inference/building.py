@@ -7,9 +7,9 @@ from rnn2fsa.arrays import Floats
 from rnn2fsa.loading.inference.decisions import Decision
 from rnn2fsa.loading.inference.feeding import Feeding
 from rnn2fsa.loading.inference.whole_words import OF_LAST_STATE, HeadLayer, WholeWordNetwork
+from rnn2fsa.networks.padded import Padding, padded
 from rnn2fsa.networks.protocol import Model
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
-from rnn2fsa.networks.recurrent.padded import PaddedNetwork, Padding
 from rnn2fsa.networks.recurrent.torch_cells import ACTIVATIONS
 from rnn2fsa.networks.recurrent.weights import Activation, Layer, Weights
 
@@ -43,9 +43,11 @@ def build_network(
         end_rows=feeding.end_rows,
         head_reads_state=pooling == "cell",
     )
-    if feeding.pad_to or feeding.cut_to:
-        padding = Padding(
-            length=feeding.pad_to, row=feeding.pad_row, left=feeding.pad_left, cut_to=feeding.cut_to
-        )
-        return PaddedNetwork(weights, feeding.alphabet, decision.classes, padding, device=device)
-    return RecurrentNetwork(weights, feeding.alphabet, decision.classes, device=device)
+    network = RecurrentNetwork(weights, feeding.alphabet, decision.classes, device=device)
+    return padded(network, padding_of(feeding))
+
+
+def padding_of(feeding: Feeding) -> Padding:
+    return Padding(
+        length=feeding.pad_to, row=feeding.pad_row, left=feeding.pad_left, cut_to=feeding.cut_to
+    )

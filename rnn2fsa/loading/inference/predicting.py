@@ -18,8 +18,9 @@ from rnn2fsa.loading.inference.reading import Reading
 from rnn2fsa.loading.inference.whole_words import BlackBox
 from rnn2fsa.loading.options import NEXT, Assumption, Change, ModelOptions, as_arguments
 from rnn2fsa.networks.language_models import LanguageModel, SteppedLanguageModel
+from rnn2fsa.networks.padded import Unpadded, padded_like, unpadded
 from rnn2fsa.networks.protocol import ACCEPTOR, Model, Stepper
-from rnn2fsa.networks.recurrent.padded import StockNetwork
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.traced.network import TracedNetwork
 
 _FEWEST_FRAMED_WORDS = 20
@@ -27,9 +28,9 @@ _FEWEST_FRAMED_WORDS = 20
 
 def as_language_model(reading: Reading, options: ModelOptions) -> Reading:
     """Output `i` predicts input row `i`. One more output than rows is the end of the word."""
-    model = reading.model
+    model = unpadded(reading.model)
     feeding = model.feeding if isinstance(model, BlackBox) else reading.feeding
-    if feeding is None or not isinstance(model, BlackBox | StockNetwork | TracedNetwork):
+    if feeding is None or not isinstance(model, BlackBox | Unpadded):
         raise InputError(
             "it is a classifier, and does not predict the next symbol. Use --kind dfa."
         )
@@ -47,7 +48,7 @@ def as_language_model(reading: Reading, options: ModelOptions) -> Reading:
         raise InputError("a language model predicts from its last input. Give --pad-side left.")
 
     network: Model
-    if isinstance(model, StockNetwork):  # the end is predicted, and never read
+    if isinstance(model, RecurrentNetwork):  # the end is predicted, and never read
         weights = replace(model.weights, end_rows=())
         network = replace(model, weights=weights, classes=tuple(range(outputs)), reference=None)
     elif isinstance(model, TracedNetwork):
@@ -55,6 +56,8 @@ def as_language_model(reading: Reading, options: ModelOptions) -> Reading:
     else:
         network = copy.copy(model)
         network.feeding = replace(feeding, end_rows=())
+    if isinstance(network, Unpadded):
+        network = padded_like(reading.model, network)
     probe = network.scores(WordBatch.of_rows(np.arange(24).reshape(8, 3) % len(model.alphabet)))
     add_up = bool((probe >= 0).all() and np.allclose(probe.sum(axis=1), 1, atol=1e-2))
     if options.scores == "probabilities" and (probe < 0).any():

@@ -11,10 +11,12 @@ from torch import Tensor, nn
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.errors import ModelFailure
+from rnn2fsa.loading.inference.building import padding_of
 from rnn2fsa.loading.inference.reading import Reading
 from rnn2fsa.loading.live.checking import CopyCheck
 from rnn2fsa.loading.live.forwards import Call, Forward, ForwardModel
 from rnn2fsa.loading.live.guard import running_user_code
+from rnn2fsa.networks.padded import padded
 from rnn2fsa.networks.traced.expressions import NotRecurrent
 from rnn2fsa.networks.traced.graph import Graph
 from rnn2fsa.networks.traced.network import TracedNetwork
@@ -43,15 +45,16 @@ def graph_of(forward: Forward) -> Graph | str:
 def traced_copy(own: ForwardModel, graph: Graph) -> Reading | str:
     """The graph as a network with the module as its reference, or how the two differ."""
     feeding, decision = own.feeding, own.decision
-    if feeding.pad_to or feeding.cut_to:
-        return "its words are padded or cut, and only stock layers are stepped with that"
+    padding = padding_of(feeding)
     rows = feeding.symbol_rows, feeding.start_rows, feeding.end_rows
     raw = TracedNetwork(graph, feeding.alphabet, tuple(range(own.width)), *rows)
-    copy = replace(raw, classes=decision.classes, decision=decision.fold, reference=own)
+    copy = padded(
+        replace(raw, classes=decision.classes, decision=decision.fold, reference=own), padding
+    )
     # A graph holds the last sigmoid or softmax too, so it is compared after that.
     whole = _calling(own, replace(own.forward.call, run_to_logits=None))
     check = CopyCheck(whole, rounding=1 if graph.rounds_alike else _LOG_SCAN_ROUNDING)
-    if mismatch := check.mismatch(copy, decision, raw.scores):
+    if mismatch := check.mismatch(copy, decision, padded(raw, padding).scores):
         return mismatch
     operations = len(graph.operations)
     found = {"step": f"cut from forward: {graph.width:,} numbers of state, {operations} operations"}

@@ -1,4 +1,4 @@
-"""The layers of a `.h5` or `.keras` file. Both hold JSON and HDF5, and we read only data from them."""
+"""The layers of a `.h5` or `.keras` file. Both hold JSON and HDF5, which are only data."""
 
 import io
 import json

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
+from typing import Any, NoReturn
 
-import torch
 from torch import Tensor, nn
 
 from rnn2fsa.errors import InputError
@@ -16,11 +15,13 @@ from rnn2fsa.loading.live.forwards import Call, ForwardModel
 from rnn2fsa.loading.live.guard import summary
 from rnn2fsa.loading.live.keras.files import EXPORT, KerasFile, read_keras
 from rnn2fsa.loading.live.keras.layers import Signal, applied
-from rnn2fsa.loading.live.keras.stepping import skipped_rows, stack_of
+from rnn2fsa.loading.live.keras.stepping import is_one_way, skipped_rows, stack_of
 from rnn2fsa.loading.live.module_calls import module_calls
 from rnn2fsa.loading.live.runnable import Runnable
 from rnn2fsa.loading.live.stacks import NotStock
+from rnn2fsa.loading.live.traced_copies import graph_of, traced_copy
 from rnn2fsa.loading.options import MAX_PAD_TO, ModelOptions
+from rnn2fsa.networks.traced.graph import Graph
 
 _MOST_COLUMNS = 1 << 20
 _PROBE_LENGTH = 64  # enough for the convolutions of a model that takes any length
@@ -31,6 +32,9 @@ class KerasModule(nn.Module):
         super().__init__()
         self.weights = nn.ModuleList(nn.ParameterList(layer.weights) for layer in file.layers)
         self._layers, self._length = file.layers, length
+
+    def state_dict(self, *arguments: Any, **named: Any) -> NoReturn:
+        raise InputError("A Keras model cannot be saved again. Give a PyTorch model, or no output.")
 
     def forward(self, words: Tensor) -> Tensor:
         if self._length not in (None, words.shape[1]):
@@ -56,6 +60,8 @@ class KerasModel(Runnable):
         length = file.input_shape[0]
         if length is not None and not (isinstance(length, int) and 0 < length <= MAX_PAD_TO):
             raise InputError(f"its input has the length {length}, not 1 to {MAX_PAD_TO:,}.")
+        self._any_length = self._call(KerasModule(file, None))
+        self._graph: Graph | str = ""  # the step cut from its layers, once that has been tried
         self._check_runs(length or _PROBE_LENGTH)
         self._skipped = skipped_rows(file.layers, self._rows)
         # Padding that every layer skips changes nothing, so none is needed.
@@ -64,9 +70,8 @@ class KerasModel(Runnable):
 
     def _check_runs(self, length: int) -> None:
         """A layer that we cannot run says so by name."""
-        call = self._call(KerasModule(self._file, None))
         try:
-            call.run(call.probe(1, length))
+            self._any_length.run(self._any_length.probe(1, length))
         except InputError:
             raise
         except Exception as error:  # settings or weights of a damaged or very old file
@@ -102,7 +107,10 @@ class KerasModel(Runnable):
         try:
             stack = stack_of(self._file.layers, feeding.rows)
         except NotStock as obstacle:
-            return f"it has {obstacle}"
+            if not is_one_way(self._file.layers):
+                return f"it has {obstacle}"
+            self._graph = self._graph or graph_of(replace(own.forward, call=self._any_length))
+            return self._graph if isinstance(self._graph, str) else traced_copy(own, self._graph)
         return stack.checked(own, feeding, options)
 
 

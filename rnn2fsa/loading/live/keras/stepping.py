@@ -1,6 +1,5 @@
 """Keras layers as layers of the compiled kernel, where that computes just the same."""
 
-from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
@@ -35,6 +34,14 @@ _AT_ONE_STEP = (
     "BatchNormalization",
     "LayerNormalization",
 )
+
+
+def is_one_way(layers: list[KerasLayer]) -> bool:
+    """Whether a step could be cut from them, though the kernel does not have their cells."""
+    try:
+        return any(layer.kind in RECURRENT for layer in _chain(layers))
+    except NotStock:
+        return False
 
 
 def skipped_rows(layers: list[KerasLayer], rows: int) -> set[int]:
