@@ -91,6 +91,17 @@ class Net(nn.Module):
         return self.out(pools[plan.pooling](values, 1) if plan.pooling in pools else values[:, -1])
 
 
+class Around(nn.Module):
+    """The weights of a plain network, and a forward of its own."""
+
+    def __init__(self, forward, **plan):
+        super().__init__()
+        self.net, self.own = Net(Plan(embedding=4, **plan)), forward
+
+    def forward(self, rows):
+        return self.own(self.net, rows)
+
+
 class Tutorial(nn.Module):
     """Reads one symbol a call."""
 

@@ -1,4 +1,4 @@
-"""Live modules, ONNX graphs, functions and `--from`."""
+"""Live modules, functions and `--from`."""
 
 import json
 import sys
@@ -17,23 +17,13 @@ from rnn2fsa.networks.traced.network import TracedNetwork
 from tests.loading.models import (
     SYMBOLS,
     WORDS,
+    Around,
     Net,
     Plan,
     assert_same,
     balanced,
     own_answers,
 )
-
-
-class Around(nn.Module):
-    """The weights of a plain network, and a forward of its own."""
-
-    def __init__(self, forward, **plan):
-        super().__init__()
-        self.net, self.own = Net(Plan(embedding=4, **plan)), forward
-
-    def forward(self, rows):
-        return self.own(self.net, rows)
 
 
 class WithLengths(Net):
@@ -105,15 +95,6 @@ def test_packed_sequences():
     assert_same(load_model(module, alphabet=SYMBOLS), Net(module.plan))
 
 
-def test_replay_runs_the_module_itself():
-    calls = []
-    model = load_model(Around(lambda net, rows: calls.append(1) or net(rows)), alphabet=SYMBOLS)
-    calls.clear()
-    answer = model.run("abc")
-    assert not calls
-    assert model.replay(("a", "b", "c")) == answer and calls
-
-
 def test_a_transformer_is_a_black_box_with_dropout_off():
     torch.manual_seed(0)
     module = Transformer()
@@ -135,42 +116,6 @@ def test_small_logits_are_not_taken_for_probabilities():
 def test_a_module_that_answers_at_random_is_refused():
     with pytest.raises(InputError, match="two answers for one word"):
         load_model(Around(lambda net, rows: net(rows) + torch.rand(2)))
-
-
-def export(net, path, **axes):
-    pytest.importorskip("onnxruntime")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        example = (torch.zeros(1, 5, dtype=torch.long),)
-        torch.onnx.export(net, example, path, input_names=["rows"], dynamic_axes=axes, dynamo=False)
-    return path
-
-
-@pytest.mark.parametrize(
-    ("plan", "stepped"),
-    [
-        (Plan(embedding=4, layers=2), True),
-        (Plan(embedding=4, cell="lstm", outputs=1, between="tanh"), True),
-        (Plan(embedding=4, cell="relu", bias=False), True),
-        (Plan(cell="tanh"), True),
-        (Plan(embedding=4, cell="lstm", both_ways=True), False),
-        (Plan(embedding=4, learned_start=True), True),
-    ],
-)
-def test_onnx(tmp_path, plan, stepped):
-    net = Net(plan)
-    model = load_model(export(net, tmp_path / "m.onnx", rows={0: "n", 1: "t"}), alphabet=SYMBOLS)
-    assert isinstance(model, Stepper) == stepped
-    assert_same(model, net)
-
-
-def test_onnx_of_a_fixed_length(tmp_path):
-    net = Net(Plan(embedding=4, rows=4))
-    path = export(net, tmp_path / "m.onnx")
-    with pytest.raises(InputError, match="--pad-to"):
-        load_model(path)
-    model = load_model(path, alphabet=SYMBOLS, pad_to=5, pad=3)
-    assert_same(model, net, lambda w: [*map(SYMBOLS.index, w), 3, 3, 3, 3][:5], WORDS[:40])
 
 
 def has_two_a(word):

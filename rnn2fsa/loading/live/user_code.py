@@ -76,9 +76,11 @@ def _parsed(name: str) -> tuple[str, str, Arguments | None]:
         return source, member, None
     try:
         call = ast.parse(f"f{brackets}", mode="eval").body
-        if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
+        if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)) or any(
+            word.arg is None for word in call.keywords
+        ):
             raise ValueError
-        named = {word.arg or "**": ast.literal_eval(word.value) for word in call.keywords}
+        named = {str(word.arg): ast.literal_eval(word.value) for word in call.keywords}
         return source, member, ([*map(ast.literal_eval, call.args)], named)
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         raise InputError(
