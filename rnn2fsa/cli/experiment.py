@@ -30,7 +30,8 @@ from rnn2fsa.report.html import is_report
     "--preset",
     type=click.Choice(catalogue.PRESETS, case_sensitive=False),
     multiple=True,
-    help="smoke takes seconds, quick (default) minutes, and paper hours.",
+    help="smoke takes seconds, quick (default) minutes, standard up to 45 minutes on two "
+    "cores, and paper hours.",
 )
 @click.option(
     "-o",

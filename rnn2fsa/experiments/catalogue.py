@@ -27,7 +27,7 @@ ABOUT = {
     "distance, triples, deep-lstm, uniform, attentive, impatient.",
 }
 NAMES = tuple(ABOUT)
-PRESETS = ("smoke", "quick", "paper")
+PRESETS = ("smoke", "quick", "standard", "paper")
 
 
 def study_named(name: str) -> "Study":

@@ -43,14 +43,14 @@ class ResultsFolder:
         """`None` unless the file is there, and as an experiment wrote it."""
         with suppress(OSError):
             digest = file_digest(self.path / name)
-            if digest == (self._digests / name).read_text("ascii", "replace"):
+            if digest == self._digest_path(name).read_text("ascii", "replace"):
                 return digest
         return None
 
     def is_output(self, path: Path) -> bool:
         """Whether a file that lies among the data is really a result."""
         path, here = path.resolve(), self.path.resolve()
-        is_own = path.parent == here and (self._digests / path.name).exists()
+        is_own = path.parent == here and self._digest_path(path.name).exists()
         return is_own or path.is_relative_to(here / _EARLIER)
 
     @contextmanager
@@ -64,7 +64,8 @@ class ResultsFolder:
             digest = file_digest(scratch)
             if self.digest_of_own(name) not in (None, digest):
                 target.rename(self._place_for_earlier() / name)
-            write_atomically(make_folder(self._digests) / name, digest)
+            make_folder(self._digests)
+            write_atomically(self._digest_path(name), digest)
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
@@ -72,6 +73,9 @@ class ResultsFolder:
     def write(self, name: str, content: str | bytes) -> None:
         with self.writing(name) as scratch:
             write_atomically(scratch, content)
+
+    def _digest_path(self, name: str) -> Path:
+        return self._digests / f"{name}.sha256"
 
     def _place_for_earlier(self) -> Path:
         if self.moved_to is None:
@@ -86,7 +90,9 @@ class ResultsFolder:
         if not digests.exists() and self._holds_results():
             for file in self.path.iterdir():
                 if file.suffix in (".json", ".html", ".csv", ".svg", ".pt") and file.is_file():
-                    write_atomically(make_folder(digests) / file.name, file_digest(file))
+                    write_atomically(
+                        make_folder(digests) / f"{file.name}.sha256", file_digest(file)
+                    )
         return digests
 
     def _holds_results(self) -> bool:

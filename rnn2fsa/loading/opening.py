@@ -31,6 +31,7 @@ from rnn2fsa.networks.checkpoint import is_checkpoint
 from rnn2fsa.networks.language_models import LanguageModel
 from rnn2fsa.networks.protocol import Model
 from rnn2fsa.networks.text.pairs import FixedText, PairModel
+from rnn2fsa.networks.text.stepping import SteppedText
 from rnn2fsa.networks.training.language_modelling import predicts
 from rnn2fsa.networks.training.trainer import check_device
 
@@ -96,7 +97,7 @@ def open_model(
         read = _with_language_models(_reader(source, options))
     reading, change = _settle(read, options, words, name)
     for fixed in options.given().keys() & FIXED_TEXTS:
-        if not isinstance(reading.model, FixedText):
+        if not isinstance(reading.model, FixedText | SteppedText):
             raise InputError(f"Cannot open {name}: it reads one text. Leave out --{fixed}.")
     if reading.doubt and not (doubtful or (pairs and isinstance(reading.model, PairModel))):
         raise InputError(f"Cannot open {name}: {reading.doubt}")

@@ -17,7 +17,9 @@ from rnn2fsa.networks.padded import PaddedNetwork, Unpadded, padded_like
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.recurrent.weights import DecisionLayer
+from rnn2fsa.networks.text.corpus_summary import CorpusSummary
 from rnn2fsa.networks.text.pairs import FixedText, PairModel, unknown_words
+from rnn2fsa.networks.text.sentence_network import SentenceNetwork
 from rnn2fsa.networks.traced.network import TracedNetwork
 
 _OF_ANSWERS = {"threshold", "accept", "classes"}
@@ -101,8 +103,8 @@ def read_model(model: Model, options: ModelOptions) -> Reading:
         device=options.device,
         reference=reference,
     )
-    if "alphabet" not in given and hasattr(model, "text"):  # a sentence model's word classes
-        vars(network)["text"] = model.text
+    if "alphabet" in given and isinstance(network, SentenceNetwork):  # its words are renamed
+        network = replace(network, text=CorpusSummary())
     return Reading(network, [], decision, {"holds": type(model).__name__})
 
 
@@ -144,7 +146,7 @@ def _read_pair_model(model: PairModel, options: ModelOptions) -> Reading:
         raise InputError(f"it reads two texts. {model.remedy}")
     teacher = FixedText(model, text, Alphabet(_symbols(options)))
     notes = [Assumption(unknown_words(teacher.unknown))] if teacher.unknown else []
-    return Reading(teacher, notes, Decision(teacher.classes), found)
+    return Reading(model.fastest(teacher), notes, Decision(teacher.classes), found)
 
 
 def _symbols(options: ModelOptions) -> list[str]:

@@ -1,4 +1,5 @@
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.networks.batching import Padded
+from rnn2fsa.networks.protocol import Stepper
 from rnn2fsa.networks.text.attention import AdditiveAttention
 from rnn2fsa.networks.text.entailment import (
     ATTENTIVE,
@@ -16,7 +18,8 @@ from rnn2fsa.networks.text.entailment import (
     EntailmentShape,
     entailment_module,
 )
-from rnn2fsa.networks.text.entailment_model import word_rows
+from rnn2fsa.networks.text.entailment_model import EntailmentModel, word_rows
+from rnn2fsa.networks.text.pairs import FixedText
 from rnn2fsa.networks.training.trainer import seeded
 
 WORDS, SIZE = 6, 4
@@ -116,3 +119,19 @@ def test_the_models_follow_the_published_equations(model):
 def test_unknown_words_match_only_themselves():
     rows = word_rows(Alphabet(["<unk>", "a"]), ["zebu", "a", "yak", "zebu"])
     assert np.array_equal(rows, [2, 1, 3, 2])
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_fixed_premise_changes_no_answer_and_what_reads_one_way_is_stepped(model):
+    module, vocabulary = module_of(model), Alphabet(["<unk>", "a", "dog", "runs", "cat", "fast"])
+    pair_model = EntailmentModel(module, vocabulary, ("x", "y", "z"), "cpu")
+    premise, symbols = "a zebu runs fast", Alphabet(["a cat", "zebu", "yak", "runs a"])
+    teacher = pair_model.fastest(FixedText(pair_model, premise, symbols))
+    words = [word for length in range(4) for word in product(symbols, repeat=length)]
+    rows = [word_rows(vocabulary, " ".join([premise, *word]).split()) for word in words]
+    wanted = module(texts([row[:4] for row in rows]), texts([row[4:] for row in rows]))[0]
+    batch = WordBatch.encode(symbols, words)
+    assert np.allclose(teacher.scores(batch), wanted, atol=1e-4)
+    assert isinstance(teacher, Stepper) == (model != "lexical" and "two-way" not in model)
+    if isinstance(teacher, Stepper):
+        assert np.allclose(Stepper.scores(teacher, batch), wanted, atol=1e-4)

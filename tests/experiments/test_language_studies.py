@@ -185,7 +185,7 @@ def test_padding_backward_reverses_each_sentence(sentences):
 
 def test_a_probe_with_its_words_fixed_answers_alike():
     inputs = np.random.default_rng(0).normal(3, 2, (9, 7)).astype(np.float32)
-    probe = Probe(inputs, 2)
+    probe = Probe(inputs, 8, 2)
     inputs[:, 3:] = inputs[0, 3:]
     layer = probe.first_layer(inputs[0, 3:].reshape(2, 2))
     hidden = torch.tensor(inputs[:, :3]) @ layer["weight"].T + layer["bias"]

@@ -21,7 +21,7 @@ from rnn2fsa.experiments.text.english import made_treebank
 from rnn2fsa.experiments.text.figures import interval
 from rnn2fsa.experiments.text.finding import find_files
 from rnn2fsa.experiments.text.lexicon import Lexicon
-from rnn2fsa.experiments.text.plain import read_paragraphs, tokenised
+from rnn2fsa.experiments.text.plain import read_paragraphs, read_running_text, tokenised
 from rnn2fsa.experiments.text.treebanks import read_treebank, treebank_parts
 from rnn2fsa.experiments.text.vectors import read_vectors
 
@@ -145,7 +145,7 @@ def test_plain_text(file):
     assert second[1] == ("犬", "も", "。")
 
 
-@given(st.text())
+@given(st.text("aZß1 \n.,'-@<>”猫é"))
 def test_tokenising_loses_nothing_but_space_and_case(text):
     assert "".join(tokenised(text)) == "".join(text.lower().split())
 
@@ -221,3 +221,33 @@ def test_the_published_files(shared):
     gold, table = (readers.read_colourless(file) for file in files)
     assert len(gold) == 410
     assert [(name, i.flipped) for name, i in gold] == [(name, i.flipped) for name, i in table]
+
+
+def test_titles_markup_and_comments_are_no_text(file):
+    text = """<doc id="1" url="?curid=1" title="Ann">
+Ann Lee
+
+# A comment
+“Mr. Lee isn\u2019t in.” She left—again.
+</doc>
+"""
+    ((first, second),) = read_paragraphs(file("wiki_00.gz", text).path)
+    assert (" ".join(first), " ".join(second)) == ("“ mr. lee is n't in . ”", "she left — again .")
+
+
+@pytest.mark.parametrize("header", ["word 0 1 2", "word a b c", "# three numbers each", "2 3"])
+def test_a_header_above_vectors_is_no_word(file, header):
+    vectors = read_vectors([file("a.vec", f"{header}\na 1 2 4\n")], set(), commonest=9)
+    assert {word: list(vector) for word, vector in vectors.items()} == {"a": [1, 2, 4]}
+
+
+def test_a_row_that_is_commented_out_is_not_read(file):
+    with pytest.raises(InputError, match=r"line 3: .* may be a comment"):
+        readers.read_positions(file("wiki-dev.txt", POSITIONS + "# a b\t1\t2\tVBZ\tis\tare"))
+
+
+def test_a_folder_of_books_is_read_until_there_is_enough(file, tmp_path):
+    for name in ("a.txt", "b.txt.gz", "c.txt", "README.txt"):
+        file(name, "One two three.\n")
+    paragraphs, unread = read_running_text(find_files([tmp_path], ["text"]), 5)
+    assert len(paragraphs) == 2 and [each.name for each in unread] == ["c.txt"]

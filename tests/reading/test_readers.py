@@ -3,6 +3,7 @@
 import json
 import random
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,10 @@ from torch.nn.functional import pad
 
 import rnn2fsa
 from rnn2fsa.automata.alphabet import Alphabet
+from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.reading.study import MODELS
+from rnn2fsa.networks.protocol import Stepper
 from rnn2fsa.networks.text import reading_networks as networks
 from rnn2fsa.networks.text.pairs import FixedText
 from rnn2fsa.networks.text.readers import NO_ANSWER, Reader
@@ -120,6 +123,29 @@ def test_the_teacher_answers_as_the_reader_does(passages):
     teacher = FixedText(reader, "___ saw", Alphabet(["saw Bob .", "the", "saw Ann ."]))
     replies = [reader.reply("___ saw", " ".join(passage)).answer for passage in passages]
     assert teacher.answer(passages) == replies
+
+
+@pytest.mark.parametrize("kind", READERS)
+def test_a_fixed_question_gets_the_scores_of_each_passage_alone(kind):
+    reader, symbols = Reader(network(kind), VOCABULARY, ()), Alphabet(["saw Bob", "the", "saw Ann"])
+    teacher = FixedText(reader, "___ saw Ann , Cy", symbols)
+    passages = [word for length in (3, 1, 2) for word in product(symbols, repeat=length)]
+    together = teacher.scores(WordBatch.encode(symbols, passages))
+    for passage, scores in zip(passages, together, strict=True):
+        words = tuple(" ".join(passage).split())
+        choices = [(name,) * (name in words) for name in teacher.classes[:-1]]
+        example = networks.encoded(VOCABULARY, words, teacher.fixed, choices)
+        alone = network(kind)(networks.batched([example], "cpu"))[0][0].detach()
+        assert np.allclose(scores[:-1], alone, atol=1e-4)
+
+
+@pytest.mark.parametrize("question", ["saw the", "saw | the cat | saw"])
+def test_the_deep_lstm_is_stepped(question):
+    reader = Reader(network("deep-lstm", markers=0), VOCABULARY, ("cat", "saw"))
+    symbols = Alphabet(["the cat", "saw", "zebu"])
+    teacher = reader.fastest(FixedText(reader, question, symbols))
+    words = WordBatch.encode(symbols, [w for n in range(4) for w in product(symbols, repeat=n)])
+    assert np.allclose(Stepper.scores(teacher, words), teacher.scores(words), atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -213,3 +213,31 @@ def test_triples_see_through_a_passive(tmp_path):
     assert (len(first), len(second), question.answer) == (3, 1, ("Ann",))
     assert baselines.outcomes(baselines.triples, [question], 0).all()
     assert not baselines.outcomes(baselines.exclusive, [question], 0).any()
+
+
+def test_the_answers_of_mctest_may_lie_in_another_folder(tmp_path):
+    for part in ("train", "dev", "test"):
+        saved(tmp_path, f"MCTest/mc160.{part}.tsv", MCTEST.replace("black", part))
+    for name in ("MCTest/mc160.train.ans", "MCTest/MC160.dev.ANS.gz", "Answers/mc160.test.ans"):
+        saved(tmp_path, name, "B\tB\tB\tB" if "Answers" in name else "A\tA\tA\tA")
+
+    def read(*paths):
+        return data.read_task("mctest", data.find_tasks(paths)["mctest"], 10).parts
+
+    for paths in ([tmp_path], [tmp_path / "MCTest", tmp_path / "Answers/mc160.test.ans"]):
+        assert {question.answer for question in read(*paths).test} == {("a", "cat")}
+    with pytest.raises(InputError, match=r"Add the folder that has mc160\.test\.ans"):
+        read(tmp_path / "MCTest")
+    saved(tmp_path, "Other/mc160.test.ans", "C\tC\tC\tC")
+    with pytest.raises(InputError, match="both answer"):
+        read(tmp_path)
+
+
+def test_a_book_stays_in_one_part_and_a_quotation_mark_makes_no_name(tmp_path):
+    for book in range(10):
+        saved(tmp_path, f"{book}.txt", f"“In book{book} we saw Ann and Bob.” He left.\n" * 60)
+    saved(tmp_path, "README.txt", "In readme we saw Ann and Bob. " * 9)
+    parts = vars(data.read_task("cloze", data.find_tasks([tmp_path])["cloze"], 99).parts).values()
+    books = [{w for q in part for w in q.passage if w.startswith("book")} for part in parts]
+    assert [len(each) for each in books] == [7, 1, 2]
+    assert {question.answer for part in parts for question in part} == {("Ann",), ("Bob",)}

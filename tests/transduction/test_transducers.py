@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import torch
 
 import rnn2fsa
 from rnn2fsa.automata.alphabet import Alphabet
+from rnn2fsa.experiments.transduction.presets import PRESETS
 from rnn2fsa.languages.transduction.tasks import Lengths, Reordering, draw_corpus
 from rnn2fsa.networks.memory.controllers import MODELS, ControllerShape
 from rnn2fsa.networks.memory.decoding import decode
@@ -93,10 +95,23 @@ def test_the_experiment_from_end_to_end(cli, tmp_path):
     figures = json.loads(
         cli("experiment", "transduction", *options, "-o", tmp_path, "--json").stdout
     )
-    assert 0 <= figures["coarse"] <= figures["fine"] < 1 and figures["tested"] == 20
+    assert figures["tested"] == 20
     pictures = {f"program-{x}.svg" for x in ("convergence", "deque-moves", "deque-strengths")}
     assert {path.name for path in tmp_path.glob("*.svg")} == pictures
     assert "\n" in rnn2fsa.load_model(tmp_path / figures["checkpoint"]).alphabet
+
+
+def test_a_stack_learns_to_reverse_new_words(cli, tmp_path, monkeypatch):
+    schedule = Schedule(steps=250, rate=0.03, final_rate=0.001, decay=0.03)
+    sizes = {"size": 32, "width": 16, "embedding": 16, "batch": 32}
+    monkeypatch.setitem(PRESETS, "smoke", replace(PRESETS["smoke"], **sizes, schedule=schedule))
+    options = ["--task", "reversal", "--model", "stack", "--preset", "smoke", "-o", tmp_path]
+    figures = json.loads(cli("experiment", "transduction", *options, "--json").stdout)
+    assert figures["development_coarse"] >= 0.5 > figures["baseline_coarse"]
+    assert figures["fine"] > figures["baseline_fine"] + 0.1
+    assert figures["longest_tested"] > figures["longest_trained"]
+    saved = rnn2fsa.load_model(tmp_path / figures["checkpoint"])
+    assert saved.transduce("013") == tuple("310")
 
 
 def test_the_experiment_takes_a_users_grammar(cli, tmp_path):

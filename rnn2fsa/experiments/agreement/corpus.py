@@ -1,5 +1,6 @@
 """All that the agreement study trains, chooses and tests on, kept apart."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -10,7 +11,7 @@ from rnn2fsa.experiments.agreement.items import Item, TreebankItems, plain_items
 from rnn2fsa.experiments.text import english
 from rnn2fsa.experiments.text.finding import DataFile, find_files, of_kind
 from rnn2fsa.experiments.text.lexicon import PENN_TAGS, Lexicon
-from rnn2fsa.experiments.text.plain import read_paragraphs
+from rnn2fsa.experiments.text.plain import read_running_text
 from rnn2fsa.experiments.text.sentences import Parts, Sentence, Words, part_of, words_of
 from rnn2fsa.experiments.text.treebanks import treebank_parts
 
@@ -65,9 +66,10 @@ class Corpus:
         self.plain = [words for words in self.plain if words not in leaking]
 
 
-def load_corpus(paths: Sequence[Path], made_sentences: int) -> Corpus:
+def load_corpus(paths: Sequence[Path], made_sentences: int, text_words: float = math.inf) -> Corpus:
     files = find_files(paths, ("prefixes", "positions", "treebank"))
-    corpus = Corpus(files=files)
+    paragraphs, unread = read_running_text(files, text_words)
+    corpus = Corpus(files=[file for file in files if file not in unread])
     if paths:
         treebank = treebank_parts(of_kind(files, "treebank"), _TREEBANK_TEST_SHARE)
     else:
@@ -83,11 +85,9 @@ def load_corpus(paths: Sequence[Path], made_sentences: int) -> Corpus:
             corpus.add(PREFIXES, _divided(items, file, files))
         else:
             corpus.add(ATTRACTORS, Parts(test=items))
-    for file in of_kind(files, "text"):
-        sentences = list(chain(*read_paragraphs(file.path)))
-        corpus.plain += sentences
-        if all(other.language in ("en", None) for other in files):
-            corpus.training += chain(*map(plain_items, sentences))
+    corpus.plain = list(chain.from_iterable(paragraphs))
+    if all(file.language in ("en", None) for file in files):
+        corpus.training += chain.from_iterable(map(plain_items, corpus.plain))
     lexicon = Lexicon(corpus.tagged, (item.words for item in corpus.training))
     for file in of_kind(files, "positions"):
         items = [

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from rnn2fsa.experiments.text.lexicon import NOUNS, Lexicon, class_of_token
+from rnn2fsa.experiments.text.lexicon import NOUNS, VERBS, Lexicon, class_of_token
 from rnn2fsa.experiments.text.sentences import Sentence, Token, Words, words_of
 
 _IRREGULAR = {"is": "are", "was": "were", "has": "have", "does": "do", "goes": "go", "'s": "'re"}
@@ -81,6 +81,13 @@ def plain_items(words: Words) -> Iterator[Item]:
         if verb and word in _NEVER_INFINITIVE:
             number, other = _NEVER_INFINITIVE[word], english_other_form(word)
             yield Item(words=words, verb=verb, number=number, other_form=other)
+
+
+def plain_predicates(words: Words, lexicon: Lexicon) -> Iterator[Item]:
+    """Each singular verb such as "runs", with what follows it. Its subject may be any word."""
+    for verb, word in enumerate(words):
+        if word[-1] == "s" and word not in _IRREGULAR and lexicon[word] == VERBS[0]:
+            yield Item(words=words, verb=verb, number=0, other_form=english_other_form(word))
 
 
 class TreebankItems:

@@ -7,7 +7,7 @@ from pathlib import Path
 from rnn2fsa.automata.spelling import line_error, located, quoted
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.agreement.items import Item, english_number, english_other_form
-from rnn2fsa.experiments.text.finding import DataFile, numbered_lines, split_words
+from rnn2fsa.experiments.text.finding import DataFile, numbered_lines, split_words, uncommented_rows
 from rnn2fsa.experiments.text.lexicon import PENN_TAGS
 from rnn2fsa.experiments.text.plain import tokenised
 from rnn2fsa.experiments.text.sentences import Words
@@ -39,7 +39,8 @@ def read_positions(file: DataFile) -> list[tuple[Item, int]]:
     places = ("subj_index", "verb_index") if is_full_set else ("subj_idx", "verb_idx")
     columns = ("sentence", "verb_pos", *places, *("verb", "inflected_verb") * (not is_full_set))
     with located(file.path):
-        for line, row in read_table(lines, columns):
+        # The published set has sentences that begin with #.
+        for line, row in (read_table if is_full_set else uncommented_rows)(lines, columns):
             words = _words(line, row["sentence"])
             subject, verb = (_position(line, row[key], len(words), is_full_set) for key in places)
             if subject >= verb:
@@ -103,7 +104,7 @@ def read_blimp(file: DataFile) -> list[Item]:
 
 def _colourless_table(lines: Lines) -> Iterator[tuple[str, Item]]:
     columns = ("correct_number", "form", "class", "type", "len_prefix", "sent")
-    rows = read_table(lines, columns)
+    rows = uncommented_rows(lines, columns)
     for line, row in rows:
         wrong = next(rows, (line, row))[1]
         if (row["class"].lower(), wrong["class"].lower()) != ("correct", "wrong"):

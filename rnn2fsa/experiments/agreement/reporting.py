@@ -14,6 +14,7 @@ from rnn2fsa.experiments.agreement.training import Task
 from rnn2fsa.experiments.protocol import Column, Plot, Run, Series, Table
 from rnn2fsa.experiments.text import english
 from rnn2fsa.experiments.text.figures import accuracy_figures, share
+from rnn2fsa.experiments.text.finding import names_of
 from rnn2fsa.experiments.text.lexicon import NOUNS
 from rnn2fsa.experiments.text.sentences import NUMBERS
 from rnn2fsa.experiments.text.vocabulary import Vocabulary, is_real
@@ -164,7 +165,7 @@ def notes(corpus: Corpus, vocabulary: Vocabulary) -> list[str]:
         return [english.NOTE, *lines]
     if not corpus.tagged:
         lines.append("There is no treebank in the data, so which words are nouns is a guess.")
-    return [f"Read {', '.join(file.path.name for file in corpus.files)}.", *lines]
+    return [f"Read {names_of(corpus.files)}.", *lines]
 
 
 def summary(runs: Sequence[Run], checkpoint: Path) -> str:

@@ -1,6 +1,7 @@
 """Train each network, test it, and save it as a teacher."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, product
 
@@ -23,9 +24,10 @@ from rnn2fsa.experiments.text.fitting import train
 from rnn2fsa.experiments.text.saving import Teaching, save_teacher
 from rnn2fsa.experiments.text.teachers import draw_rule
 from rnn2fsa.experiments.text.vectors import read_vectors
-from rnn2fsa.experiments.text.vocabulary import Vocabulary
+from rnn2fsa.experiments.text.vocabulary import Vocabulary, commonest_words
 from rnn2fsa.networks.recurrent.classifier import Shape
-from rnn2fsa.networks.training.trainer import seeded
+from rnn2fsa.networks.training.optimisers import MuonWithAdam
+from rnn2fsa.networks.training.trainer import FUSED_ADAM, seeded
 
 _TASKS: dict[str, type[Task]] = {
     "number": Number,
@@ -45,17 +47,32 @@ class Preset:
     embedding: int
     steps: int
     made_sentences: int  # without data
+    text_words: float = 400_000  # after which no more files of running text are read
+    recipe: Recipe = field(default_factory=Recipe)
+    uses_muon: bool = False
 
 
 PRESETS = {
     "smoke": Preset(size=24, embedding=16, steps=250, made_sentences=1500),
     "quick": Preset(size=96, embedding=48, steps=1500, made_sentences=15_000),
-    "paper": Preset(size=256, embedding=64, steps=50_000, made_sentences=50_000),
+    "standard": Preset(
+        size=128,
+        embedding=64,
+        steps=4000,
+        made_sentences=50_000,
+        text_words=6e6,
+        recipe=Recipe(batch=192, sentences=96, dropout=0.1, borrowed=0.5),
+        uses_muon=True,
+    ),
+    "paper": Preset(
+        size=256, embedding=64, steps=50_000, made_sentences=50_000, text_words=math.inf
+    ),
 }
 
 
 def _plan(setup: Setup) -> Plan:
-    corpus = load_corpus(setup.data, PRESETS[setup.preset].made_sentences)
+    preset = PRESETS[setup.preset]
+    corpus = load_corpus(setup.data, preset.made_sentences, preset.text_words)
     for name in setup.tasks:
         _check_enough(corpus, name)
     vocabulary = vocabulary_of(corpus)
@@ -73,7 +90,7 @@ def _plan(setup: Setup) -> Plan:
 
 
 def _measure(corpus: Corpus, vocabulary: Vocabulary, trial: Trial) -> Run:
-    task = trained(corpus, vocabulary, Recipe(), trial)
+    task = trained(corpus, vocabulary, PRESETS[trial.setup.preset].recipe, trial)
     trial.show("testing")
     tests = _tests(corpus, type(task))
     teacher = save_teacher(trial, task.saved(), task.outputs, _teaching(task, tests, corpus))
@@ -86,7 +103,8 @@ def _measure(corpus: Corpus, vocabulary: Vocabulary, trial: Trial) -> Run:
 
 def vocabulary_of(corpus: Corpus) -> Vocabulary:
     text = corpus.text
-    vectors = read_vectors(corpus.files, set(chain(*text)), _COMMONEST_VECTORS)
+    wanted = commonest_words(chain.from_iterable(text))[:_MOST_WORDS]
+    vectors = read_vectors(corpus.files, set(wanted), _COMMONEST_VECTORS)
     return Vocabulary(text, corpus.lexicon, _MOST_WORDS, vectors)
 
 
@@ -95,7 +113,10 @@ def trained(corpus: Corpus, vocabulary: Vocabulary, recipe: Recipe, trial: Trial
     shape = Shape(cell=_CELLS[trial.model], size=preset.size, layers=1, embedding=preset.embedding)
     with seeded(setup.seed):
         task = _TASKS[trial.task](corpus, vocabulary, shape, recipe, setup.device)
-    train(trial, task, task.loss, task.score, preset.steps, _RATES[trial.model])
+    optimiser = (
+        partial(MuonWithAdam, tables=[task.words.learned]) if preset.uses_muon else FUSED_ADAM
+    )
+    train(trial, task, task.loss, task.score, preset.steps, _RATES[trial.model], optimiser)
     return task
 
 

@@ -15,7 +15,7 @@ from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.experiments.agreement.corpus import Corpus
-from rnn2fsa.experiments.agreement.items import Item, last_noun
+from rnn2fsa.experiments.agreement.items import Item, last_noun, plain_predicates
 from rnn2fsa.experiments.agreement.lengthening import Lengthener
 from rnn2fsa.experiments.text import layers
 from rnn2fsa.experiments.text.lexicon import CLASSES, VERBS, class_of_token, tag_for
@@ -34,10 +34,12 @@ _SIDE_BATCH = 16  # sentences, for a joint task
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     batch: int = 96
+    sentences: int = 32  # in a batch of the language model
     dropout: float = 0.2
     forget: float = 0.15  # the chance that a trait of a word is hidden
     oversampling: float = 3  # the weight of a case whose last noun misleads
     lengthened: float = 0.25  # the share of cases that get more prepositional phrases
+    borrowed: float = 0  # the share that get another sentence's verb and ending
     tagging: float = 0.5  # the weights of the joint tasks
     language_model: float = 0
 
@@ -64,6 +66,11 @@ class Task(nn.Module):
 
         self.items = corpus.training
         self.whole = [item for item in self.items if item.other_form]
+        self.predicates = [
+            item
+            for words in (corpus.plain if recipe.borrowed else ())
+            for item in plain_predicates(words, lexicon)
+        ]
         misleads = np.array([last_noun(i, lexicon) == 1 - i.number for i in self.items])
         lengths = np.array([item.verb for item in self.items])
         self.batches = layers.Batches(lengths, np.where(misleads, recipe.oversampling, 1.0))
@@ -149,7 +156,7 @@ class Task(nn.Module):
     def forms(self, item: Item) -> tuple[str, str]:
         """The right and the wrong verb. If either is rare, both become their tags."""
         right, wrong = item.words[item.verb], item.other_form or ""
-        if {right, wrong} <= self.vocabulary.words.positions.keys():
+        if right in self.vocabulary.words.positions and wrong in self.vocabulary.words.positions:
             return right, wrong
         return tag_for(VERBS[item.number]), tag_for(VERBS[1 - item.number])
 
@@ -197,8 +204,10 @@ class Grammaticality(Task):
 
     def _completed(self, item: Item, rng: np.random.Generator) -> Item:
         """A bare prefix borrows the verb and the rest from a whole sentence."""
-        if not item.other_form:
-            lender = self.whole[rng.integers(len(self.whole))]
+        borrows = bool(self.predicates) and rng.random() < self.recipe.borrowed
+        if borrows or not item.other_form:
+            lenders = self.predicates if borrows else self.whole
+            lender = lenders[rng.integers(len(lenders))]
             right, wrong = self.forms(lender)[:: 1 if lender.number == item.number else -1]
             words = (*item.prefix, right, *lender.words[lender.verb + 1 :])
             item = replace(item, words=words, other_form=wrong)
@@ -209,7 +218,7 @@ class LanguageModel(Task):
     """It is told nothing about agreement. As a teacher it compares the commonest verb's forms."""
 
     def loss(self, rng: np.random.Generator, step: int) -> Tensor:
-        text = self.text.take(self.text_batches.draw(rng, self.recipe.batch // 3))
+        text = self.text.take(self.text_batches.draw(rng, self.recipe.sentences))
         return self.next_word_loss(text, rng)
 
     def score(self) -> float:

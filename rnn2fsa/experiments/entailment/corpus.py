@@ -9,9 +9,8 @@ from typing import Any, NamedTuple, cast
 
 from rnn2fsa.automata.spelling import format_suffix, line_error, located, quoted
 from rnn2fsa.errors import InputError
-from rnn2fsa.experiments.text.finding import DataFile, numbered_lines
+from rnn2fsa.experiments.text.finding import DataFile, numbered_lines, uncommented_rows
 from rnn2fsa.experiments.text.sentences import Part, Parts, Words, part_of
-from rnn2fsa.languages.spreadsheets import read_table
 from rnn2fsa.networks.text.pairs import MAX_FIXED_WORDS, split_text
 
 LABELS = ("entailment", "neutral", "contradiction")
@@ -68,7 +67,9 @@ def read_pairs(path: Path) -> list[tuple[Part | None, Pair | None]]:
     """Each row's part, if it names one, and its pair, if it has a gold label."""
     lines = (line for line in numbered_lines(path) if line[1].strip(" \t,;"))
     with located(path):
-        rows = _objects(lines) if format_suffix(path) == ".jsonl" else read_table(lines, _FIELDS)
+        rows = (
+            _objects(lines) if format_suffix(path) == ".jsonl" else uncommented_rows(lines, _FIELDS)
+        )
         return [(_part(row), _pair(line, row)) for line, row in rows]
 
 

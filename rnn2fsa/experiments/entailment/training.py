@@ -53,6 +53,9 @@ PRESETS = {
     "quick": Preset(
         size=64, batch=256, rate=1e-2, dropout=0.1, epochs=8, most_steps=700, made_pairs=4000
     ),
+    "standard": Preset(
+        size=96, batch=256, rate=7e-3, dropout=0.2, epochs=12, most_steps=1700, made_pairs=10_000
+    ),
     "paper": Preset(
         size=100,
         batch=32,

@@ -59,6 +59,15 @@ _PRESETS = {
         steps=2500,
         budget=Budget(seconds=10),
     ),
+    "standard": _Preset(
+        shapes=_SHAPES,
+        dfas=2,
+        random_sizes=(50,),
+        size=100,
+        layers=1,
+        steps=8000,
+        budget=Budget(seconds=30),
+    ),
     "paper": _Preset(
         shapes=_SHAPES,
         dfas=3,

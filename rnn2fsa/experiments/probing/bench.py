@@ -18,7 +18,7 @@ from rnn2fsa.experiments.runner import Trial
 from rnn2fsa.experiments.text.sentences import Words
 from rnn2fsa.experiments.text.vocabulary import is_real
 
-_ROUNDS = (16, 4, 4)  # through the sentences of each part
+_ROUNDS = (8, 4, 4)  # through the sentences of each part
 
 
 class Bench:
@@ -61,7 +61,7 @@ class Frozen:
     def words(self) -> Floats:
         return self.encoder.word_vectors(self.bench.words)
 
-    def probed(self, task: str, steps: int, trial: Trial, blind: bool = False) -> tuple[Probe, Run]:
+    def probed(self, task: str, trial: Trial, blind: bool = False) -> tuple[Probe, Run]:
         """A `blind` probe gets the words that it is asked about, and not the sentence."""
         words = np.zeros((0, 0), np.float32) if task == "length" else self.words
         exams = [
@@ -71,7 +71,7 @@ class Frozen:
         if blind:
             exams = [replace(exam, sentences=exam.sentences[:, :0]) for exam in exams]
         classes = len(LENGTH_BINS) if task == "length" else 2
-        probe = trained_probe(exams, classes, steps, trial)
+        probe = trained_probe(exams, classes, trial)
         return probe, scored(probe, exams[2])
 
 

@@ -1,5 +1,6 @@
 """The sentences that encoders and probes are trained and tested on."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -10,10 +11,11 @@ import numpy as np
 from rnn2fsa.arrays import Floats
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.errors import InputError
+from rnn2fsa.experiments.probing.presets import Preset
 from rnn2fsa.experiments.text import english
 from rnn2fsa.experiments.text.finding import DataFile, find_files, of_kind
 from rnn2fsa.experiments.text.lexicon import Lexicon
-from rnn2fsa.experiments.text.plain import read_paragraphs
+from rnn2fsa.experiments.text.plain import read_running_text
 from rnn2fsa.experiments.text.sentences import Parts, Words, part_of, words_of
 from rnn2fsa.experiments.text.treebanks import read_treebank
 from rnn2fsa.experiments.text.vectors import read_vectors
@@ -22,7 +24,7 @@ from rnn2fsa.experiments.text.vocabulary import Vocabulary
 SHORTEST = 5
 
 _FEWEST_SENTENCES = 10  # in each part
-_MOST_HELD_OUT = 25_000
+_MOST_PROBED = (50_000, 5000, 10_000)  # sentences of each part
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,27 +35,32 @@ class Corpus:
     vocabulary: Vocabulary
     vectors: dict[str, Floats]
 
+    @property
+    def probed(self) -> list[list[Words]]:
+        """The sentences of each part that the probes get, from all over the text."""
+        parts = zip(vars(self.sentences).values(), _MOST_PROBED, strict=True)
+        return [part[:: math.ceil(len(part) / most)] for part, most in parts]
 
-def load_corpus(paths: Sequence[Path], made_sentences: int, longest: int, words: int) -> Corpus:
+
+def load_corpus(paths: Sequence[Path], preset: Preset) -> Corpus:
     """Running text, or else a treebank's sentences. A treebank also gives the word classes."""
     files = find_files(paths, ("text", "treebank"))
     parsed = [read_treebank(file.path) for file in of_kind(files, "treebank")]
-    parsed = parsed if files else english.made_paragraphs(made_sentences)
-    paragraphs = [*chain(*(read_paragraphs(file.path) for file in of_kind(files, "text")))]
+    parsed = parsed if files else english.made_paragraphs(preset.made_sentences)
+    paragraphs, unread = read_running_text(files, preset.text_words)
     paragraphs = paragraphs or [[*map(words_of, sentences)] for sentences in parsed]
     where = {
         sentence: part_of(sentence, development=0.05, test=0.12)
         for sentence in chain(*paragraphs)
-        if SHORTEST <= len(sentence) <= longest
+        if SHORTEST <= len(sentence) <= preset.longest
     }
     sentences: Parts[Words] = Parts()
     for sentence, part in where.items():
-        if part == "training" or len(sentences[part]) < _MOST_HELD_OUT:
-            sentences[part].append(sentence)
+        sentences[part].append(sentence)
     if min(map(len, vars(sentences).values())) < _FEWEST_SENTENCES:
         raise InputError(
-            f"The text has {len(where):,} different sentences of {SHORTEST} to {longest} words, "
-            "too few to train, choose and test on. Give at least 500."
+            f"The text has {len(where):,} different sentences of {SHORTEST} to {preset.longest} "
+            "words, too few to train, choose and test on. Give at least 500."
         )
     neighbours: Parts[tuple[Words, Words]] = Parts()
     for pair in chain(*map(pairwise, paragraphs)):
@@ -63,10 +70,10 @@ def load_corpus(paths: Sequence[Path], made_sentences: int, longest: int, words:
             )
     lexicon = Lexicon([*chain(*parsed)], sentences.training)
     return Corpus(
-        files=files,
+        files=[f for f in of_kind(files, "text", "treebank", "vectors") if f not in unread],
         sentences=sentences,
         neighbours=neighbours,
-        vocabulary=Vocabulary(sentences.training, lexicon, words),
+        vocabulary=Vocabulary(sentences.training, lexicon, preset.words),
         vectors=read_vectors(files, set(chain(*where))),
     )
 

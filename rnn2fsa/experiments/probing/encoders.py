@@ -21,7 +21,6 @@ from rnn2fsa.networks.recurrent.classifier import Shape
 _WINDOW = 5
 _MOST_SCORED = 300
 _EMBEDDING = 64
-_BATCH = 32
 _HIDDEN_FROM_DECODER = 0.3  # the share of its inputs, so that it has to rely on the vector
 
 
@@ -41,9 +40,9 @@ class Trained(Encoder, nn.Module):
     rate: float
     embedding: nn.Embedding
 
-    def __init__(self, corpus: Corpus, size: int, device: str) -> None:
+    def __init__(self, corpus: Corpus, size: int, batch: int, device: str) -> None:
         nn.Module.__init__(self)
-        self.vocabulary, self.device = corpus.vocabulary, device
+        self.vocabulary, self.batch, self.device = corpus.vocabulary, batch, device
         self.noise = layers.NoiseWords(corpus.vocabulary.counts, device)
         self.embedding, self.predicted = (self._table(size) for _ in range(2))
 
@@ -76,8 +75,8 @@ class Cbow(Trained):
 
     rate = 2e-2
 
-    def __init__(self, corpus: Corpus, size: int, device: str) -> None:
-        super().__init__(corpus, size, device)
+    def __init__(self, corpus: Corpus, size: int, batch: int, device: str) -> None:
+        super().__init__(corpus, size, batch, device)
         self._training = self.vocabulary.encode(corpus.sentences.training)
         self._development = self.vocabulary.encode(corpus.sentences.development[:_MOST_SCORED])
         self._batches = layers.Batches(self._training.lengths)
@@ -88,7 +87,7 @@ class Cbow(Trained):
         return vectors.sum(dim=1) / within.sum(dim=1, keepdim=True)
 
     def loss(self, rng: np.random.Generator, step: int) -> Tensor:
-        return self._loss(self._training.take(self._batches.draw(rng, _BATCH)), rng)
+        return self._loss(self._training.take(self._batches.draw(rng, self.batch)), rng)
 
     def score(self) -> float:
         return -float(self._loss(self._development, np.random.default_rng(0)))
@@ -111,8 +110,8 @@ class AutoEncoder(Trained):
     rate = 8e-3
     _writes_backward = True
 
-    def __init__(self, corpus: Corpus, size: int, device: str) -> None:
-        super().__init__(corpus, _EMBEDDING, device)
+    def __init__(self, corpus: Corpus, size: int, batch: int, device: str) -> None:
+        super().__init__(corpus, _EMBEDDING, batch, device)
         self.shape = Shape(cell="lstm", size=size, layers=1, embedding=_EMBEDDING)
         self.rnn = nn.LSTM(_EMBEDDING, size, batch_first=True)
         self.decoder = nn.LSTM(_EMBEDDING, size, batch_first=True)
@@ -134,7 +133,7 @@ class AutoEncoder(Trained):
         return at_ends(self.rnn(self.embedding(symbols))[0], within)
 
     def loss(self, rng: np.random.Generator, step: int) -> Tensor:
-        which = self._batches.draw(rng, _BATCH)
+        which = self._batches.draw(rng, self.batch)
         read, written = (side.take(which) for side in self._training)
         return self._loss(read, written, rng)
 

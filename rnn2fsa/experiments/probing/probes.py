@@ -9,12 +9,11 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from rnn2fsa.arrays import Bools, Floats, Ints
+from rnn2fsa.experiments.probing.presets import PRESETS
 from rnn2fsa.experiments.probing.questions import Questions
 from rnn2fsa.experiments.runner import Trial
 from rnn2fsa.experiments.text.fitting import train
 from rnn2fsa.networks.training.trainer import seeded
-
-HIDDEN = 128
 
 _BATCH, _RATE = 256, 8e-3
 _AT_ONCE = 8192
@@ -39,12 +38,12 @@ class Probe(nn.Module):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, sample: Floats, classes: int) -> None:
+    def __init__(self, sample: Floats, units: int, classes: int) -> None:
         super().__init__()
         spread = sample.std(axis=0)
         self.register_buffer("mean", torch.tensor(sample.mean(axis=0)))
         self.register_buffer("spread", torch.tensor(np.where(spread > 1e-5, spread, 1)))
-        self.hidden, self.fc = nn.Linear(sample.shape[1], HIDDEN), nn.Linear(HIDDEN, classes)
+        self.hidden, self.fc = nn.Linear(sample.shape[1], units), nn.Linear(units, classes)
 
     def forward(self, inputs: Floats) -> Tensor:
         standard = (torch.as_tensor(inputs, device=self.mean.device) - self.mean) / self.spread
@@ -67,12 +66,14 @@ class Probe(nn.Module):
         return {"weight": weight[:, :width], "bias": bias}
 
 
-def trained_probe(exams: Sequence[Exam], classes: int, steps: int, trial: Trial) -> Probe:
+def trained_probe(exams: Sequence[Exam], classes: int, trial: Trial) -> Probe:
     """Trained on the first exam and chosen by the second."""
-    training, development = exams[:2]
+    training, development, preset = *exams[:2], PRESETS[trial.setup.preset]
     count = len(training.questions)
     with seeded(trial.setup.seed):
-        probe = Probe(training.inputs(slice(0, None, count // _AT_ONCE | 1)), classes)
+        probe = Probe(
+            training.inputs(slice(0, None, count // _AT_ONCE | 1)), preset.probe_units, classes
+        )
 
     def loss(rng: np.random.Generator, step: int) -> Tensor:
         which = rng.integers(count, size=_BATCH)
@@ -82,5 +83,5 @@ def trained_probe(exams: Sequence[Exam], classes: int, steps: int, trial: Trial)
     def score() -> float:
         return float(probe.correct(development).mean())
 
-    train(trial, probe, loss, score, steps, _RATE, label="probing")
+    train(trial, probe, loss, score, preset.probe_steps, _RATE, label="probing")
     return probe

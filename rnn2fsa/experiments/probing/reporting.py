@@ -9,6 +9,7 @@ from rnn2fsa.experiments.probing.bench import Frozen
 from rnn2fsa.experiments.probing.corpus import Corpus
 from rnn2fsa.experiments.protocol import Column, Plot, Run, Series, Table
 from rnn2fsa.experiments.text import english
+from rnn2fsa.experiments.text.finding import names_of
 
 _FIGURES = (
     Column("model", "encoder"),
@@ -92,12 +93,10 @@ def norm_plot(model: str, frozen: Frozen) -> Plot:
 
 
 def notes(corpus: Corpus) -> list[str]:
-    names = ", ".join(
-        file.path.name for file in corpus.files if file.kind in ("text", "treebank", "vectors")
-    )
-    training, development, test = map(len, vars(corpus.sentences).values())
+    training, development, test = map(len, corpus.probed)
     return [
-        f"Read {names}." if corpus.files else english.NOTE,
+        f"Read {names_of(corpus.files)}." if corpus.files else english.NOTE,
+        f"The encoders train on {len(corpus.sentences.training):,} sentences. For the probes, "
         f"{training:,} sentences train, {development:,} choose and {test:,} test.",
     ]
 

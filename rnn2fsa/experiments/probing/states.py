@@ -26,7 +26,7 @@ _POINTS = 4000
 
 
 def probed_states(
-    name: str, opened: OpenedModel, parts: Sequence[Sequence[Words]], steps: int, trial: Trial
+    name: str, opened: OpenedModel, parts: Sequence[Sequence[Words]], trial: Trial
 ) -> Run:
     """The state is asked for after every word of every sentence."""
     trial.show("extracting")
@@ -43,7 +43,7 @@ def probed_states(
         return [_exam(*pair) for pair in zip(hidden, states, strict=True)]
 
     def figures(exams: list[Exam]) -> Run:
-        return scored(trained_probe(exams, max(automaton.size, 2), steps, trial), exams[2])
+        return scored(trained_probe(exams, max(automaton.size, 2), trial), exams[2])
 
     own = exams(network)
     run = {**figures(own), "states": automaton.size, "size": len(network.initial_state)}

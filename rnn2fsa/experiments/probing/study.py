@@ -1,7 +1,6 @@
 """Make each encoder, probe it at each size, and run the controls."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from rnn2fsa.experiments.probing.encoders import (
     bleu,
 )
 from rnn2fsa.experiments.probing.networks import Network
+from rnn2fsa.experiments.probing.presets import PRESETS
 from rnn2fsa.experiments.probing.probes import Probe
 from rnn2fsa.experiments.probing.questions import ASKERS
 from rnn2fsa.experiments.probing.states import probed_states
@@ -27,7 +27,8 @@ from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.experiments.text.fitting import train
 from rnn2fsa.loading.opening import open_model
 from rnn2fsa.networks.protocol import Stepper
-from rnn2fsa.networks.training.trainer import seeded
+from rnn2fsa.networks.training.optimisers import MuonWithAdam
+from rnn2fsa.networks.training.trainer import FUSED_ADAM, seeded
 
 TASKS = (*ASKERS, "state")
 MODELS = ("cbow", "glove", "autoencoder", "skip-thought")
@@ -41,40 +42,15 @@ _SHARE_OF_STEPS = {"cbow": 0.3, "autoencoder": 1, "skip-thought": 0.35}
 _RECONSTRUCTED = 500
 
 
-@dataclass(frozen=True, kw_only=True)
-class Preset:
-    sizes: tuple[int, ...]
-    steps: int  # of the auto-encoder
-    probe_steps: int
-    longest: int
-    words: int
-    made_sentences: int  # without text
-
-
-PRESETS = {
-    "smoke": Preset(
-        sizes=(8, 16), steps=30, probe_steps=40, longest=40, words=500, made_sentences=600,
-    ),
-    "quick": Preset(
-        sizes=(32, 64, 128), steps=3500, probe_steps=1000, longest=40, words=4000,
-        made_sentences=12_000,
-    ),
-    "paper": Preset(
-        sizes=(100, 300, 500, 750, 1000), steps=150_000, probe_steps=20_000, longest=70,
-        words=50_000, made_sentences=100_000,
-    ),
-}  # fmt: skip
-
-
 def _plan(setup: Setup) -> Plan:
     """A case is an encoder with all its tasks."""
     preset, cases, notes = PRESETS[setup.preset], [], []
-    corpus = load_corpus(setup.data, preset.made_sentences, preset.longest, preset.words)
+    corpus = load_corpus(setup.data, preset)
 
     @cache
     def own_bench() -> Bench:
         """The trained encoders share a vocabulary, and so their questions."""
-        return Bench([*map(corpus.vocabulary.spelled, vars(corpus.sentences).values())], setup.seed)
+        return Bench([*map(corpus.vocabulary.spelled, corpus.probed)], setup.seed)
 
     # The user's own come first, since only they can fail.
     for model in sorted(setup.models, key=MODELS.__contains__):
@@ -119,7 +95,7 @@ def _ready_encoder(model: str, corpus: Corpus) -> Encoder:
 
 def _probe_ready(corpus: Corpus, encoder: Encoder, trial: Trial) -> list[Run]:
     setup, preset, notes = trial.setup, PRESETS[trial.setup.preset], trial.found.notes
-    parts = [encoder.spelled(part) for part in vars(corpus.sentences).values()]
+    parts = [encoder.spelled(part) for part in corpus.probed]
     if isinstance(encoder, Network) and not all(map(encoder.reads, parts)):
         notes.append(f"{trial.model} cannot read the text, so it got random words of its own.")
         drawn = random_sentences(encoder.model.alphabet, preset.made_sentences, preset.longest)
@@ -136,7 +112,7 @@ def _probe_ready(corpus: Corpus, encoder: Encoder, trial: Trial) -> list[Run]:
             return runs
         path = Path(trial.model)
         name = f"{path.stem}-{setup.models.index(trial.model) + 1}"
-        runs.append(probed_states(name, open_model(path), bench.parts, preset.probe_steps, trial))
+        runs.append(probed_states(name, open_model(path), bench.parts, trial))
     return runs
 
 
@@ -149,12 +125,11 @@ def _probe_trained(corpus: Corpus, own_bench: Callable[[], Bench], trial: Trial)
 
     def untrained(size: int) -> Trained:
         with seeded(trial.setup.seed):
-            return kind(corpus, size, trial.setup.device).to(trial.setup.device)
+            return kind(corpus, size, preset.batch, trial.setup.device).to(trial.setup.device)
 
     by_size: dict[str, list[Run]] = {task: [] for task in tasks}
     for size in preset.sizes[0 if tasks else -1 :]:
-        encoder, steps = untrained(size), round(preset.steps * _SHARE_OF_STEPS[trial.model])
-        train(trial, encoder, encoder.loss, encoder.score, steps, kind.rate, label=f"size {size}")
+        _train(encoder := untrained(size), f"size {size}", trial)
         frozen, probes, about = Frozen(encoder, bench), {}, {}
         if type(encoder) is AutoEncoder:
             wanted = bench.parts[2][:_RECONSTRUCTED]
@@ -171,8 +146,17 @@ def _probe_trained(corpus: Corpus, own_bench: Callable[[], Bench], trial: Trial)
     runs = _with_controls(by_size, frozen, untrained(size), trial) if tasks else []
     if has_states:
         teacher = teachers["length"]
-        runs.append(probed_states(trial.model, teacher, bench.parts, preset.probe_steps, trial))
+        runs.append(probed_states(trial.model, teacher, bench.parts, trial))
     return runs
+
+
+def _train(encoder: Trained, label: str, trial: Trial) -> None:
+    preset, optimiser = PRESETS[trial.setup.preset], FUSED_ADAM
+    if preset.uses_muon and isinstance(encoder, AutoEncoder):
+        tables = [encoder.embedding.weight, encoder.predicted.weight]
+        optimiser = partial(MuonWithAdam, tables=tables)
+    steps = round(preset.steps * _SHARE_OF_STEPS[trial.model])
+    train(trial, encoder, encoder.loss, encoder.score, steps, encoder.rate, optimiser, label=label)
 
 
 def _answerable(bench: Bench, trial: Trial) -> list[str]:
@@ -184,7 +168,7 @@ def _answerable(bench: Bench, trial: Trial) -> list[str]:
 
 
 def _probed(task: str, frozen: Frozen, trial: Trial, blind: bool = False) -> tuple[Probe, Run]:
-    probe, figures = frozen.probed(task, PRESETS[trial.setup.preset].probe_steps, trial, blind)
+    probe, figures = frozen.probed(task, trial, blind)
     return probe, {"size": frozen.sentences[0].shape[1], **figures}
 
 

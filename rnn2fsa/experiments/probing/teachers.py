@@ -6,7 +6,7 @@ import numpy as np
 
 from rnn2fsa.experiments.probing.bench import Frozen
 from rnn2fsa.experiments.probing.encoders import AutoEncoder
-from rnn2fsa.experiments.probing.probes import HIDDEN, Probe
+from rnn2fsa.experiments.probing.probes import Probe
 from rnn2fsa.experiments.probing.questions import LENGTH_BINS, length_bins
 from rnn2fsa.experiments.protocol import Run
 from rnn2fsa.experiments.runner import Trial
@@ -32,7 +32,9 @@ def save_probe(trial: Trial, task: str, probe: Probe, frozen: Frozen) -> tuple[O
         training, test = ([s for s in part if set(asked) <= set(s)] for part in (training, test))
 
     vocabulary, outputs = encoder.vocabulary, LENGTH_BINS if task == "length" else ACCEPTOR
-    module = SentenceModule(encoder.shape, len(vocabulary.words), len(outputs), hidden=HIDDEN)
+    module = SentenceModule(
+        encoder.shape, len(vocabulary.words), len(outputs), hidden=probe.fc.in_features
+    )
     assert module.hidden
     module.embedding.load_state_dict(encoder.embedding.state_dict())
     module.rnn.load_state_dict(encoder.rnn.state_dict())

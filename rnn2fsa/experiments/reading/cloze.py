@@ -12,6 +12,7 @@ from pathlib import Path
 from rnn2fsa.experiments.reading.questions import Question, Story, Triple
 from rnn2fsa.experiments.reading.triples import triples_of
 from rnn2fsa.experiments.text.finding import numbered_lines
+from rnn2fsa.experiments.text.plain import article_lines
 from rnn2fsa.experiments.text.sentences import Sentence, Token, Words
 from rnn2fsa.experiments.text.treebanks import read_treebank
 from rnn2fsa.networks.text import entities
@@ -19,8 +20,6 @@ from rnn2fsa.networks.text.entities import BLANK, entities_of
 
 LONGEST_PASSAGE, LONGEST_QUERY = 150, 50  # in words
 
-_TITLE = re.compile(r"= [^=].* =|# .*")  # of an article, in WikiText and in Markdown
-_HEADING = re.compile(r"= .* =|#+ .*")
 _PIECE = 50  # sentences
 
 Article = list[Sentence]
@@ -28,12 +27,7 @@ Article = list[Sentence]
 
 def read_articles(path: Path) -> list[Article]:
     """A title starts an article. A heading or an empty line ends a sentence."""
-    articles: list[list[str]] = [[]]
-    for _, line in numbered_lines(path):
-        if _TITLE.fullmatch(line := line.strip()):
-            articles.append([])
-        articles[-1].append("" if _HEADING.fullmatch(line) else line)
-    return [article for lines in articles if (article := list(sentences(lines)))]
+    return [article for lines in article_lines(path) if (article := list(sentences(lines)))]
 
 
 def read_documents(path: Path) -> list[Article]:

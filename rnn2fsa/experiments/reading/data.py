@@ -1,5 +1,6 @@
 """Which files under `--data` belong to which task, and a task's questions in three parts."""
 
+import math
 import os
 import re
 from collections import defaultdict
@@ -12,8 +13,8 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.reading import cloze, formats
 from rnn2fsa.experiments.reading.questions import Question, Story
 from rnn2fsa.experiments.reading.stories import made_stories
-from rnn2fsa.experiments.text.finding import DataFile, find_files
-from rnn2fsa.experiments.text.sentences import Part, Parts, Words, part_of
+from rnn2fsa.experiments.text.finding import DataFile, find_files, is_prose
+from rnn2fsa.experiments.text.sentences import Part, Parts, Words, hashed
 from rnn2fsa.files import check_readable
 
 MAX_FILES = 2_000_000
@@ -27,7 +28,8 @@ NAMES = {f"babi{n}": (rf"qa{n}_.*\.txt", f"qa{n}_*.txt") for n in range(1, 21)} 
 }
 _TASK_BY_NAME = re.compile("|".join(f"(?P<{task}>{names})" for task, (names, _) in NAMES.items()))
 _FOLDERS: dict[str, Part] = {"training": "training", "validation": "development", "test": "test"}
-_FEWEST_ARTICLES = 20
+_ANSWERS = "answers"  # of MCTest, which are no task
+_FEWEST_ARTICLES = 10
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,15 @@ def find_tasks(paths: Sequence[Path]) -> dict[str, list[Path]]:
     for path in paths:
         for task, file in _files_of(path):
             found[task][file.absolute()] = file
+    answers = found.pop(_ANSWERS, {})
+    if "mctest" in found:
+        found["mctest"] |= answers
     return {task: sorted(files.values()) for task, files in found.items()}
 
 
 def read_task(name: str, files: Sequence[Path], most_files: int) -> Task:
+    answer_files = [file for file in files if _task_of(file) == _ANSWERS]
+    files = [file for file in files if _task_of(file) != _ANSWERS]
     if name.startswith("babi"):
         files = _one_release(files)
     elif name == "treebank":
@@ -55,7 +62,9 @@ def read_task(name: str, files: Sequence[Path], most_files: int) -> Task:
     for file in files:
         named = _FOLDERS.get(file.parent.name.lower()) if name == "news" else None
         by_part[named or DataFile(file, name).part or "training"].append(file)
-    stories = {part: _stories(name, some[:most_files]) for part, some in by_part.items()}
+    stories = {
+        part: _stories(name, some[:most_files], answer_files) for part, some in by_part.items()
+    }
     read = [file for some in by_part.values() for file in some[:most_files]]
     listed = ", ".join(f"{file.parent.name}/{file.name}".lstrip("/") for file in read[:4])
     source = f"{len(read):,} of {len(files):,} files" if len(read) > 4 else listed
@@ -70,8 +79,7 @@ def made_task(name: str, questions: int) -> Task:
 def _files_of(path: Path) -> Iterator[tuple[str, Path]]:
     """A file of no known name is text. So are a folder's *.txt, if it has nothing else."""
     if not path.is_dir():
-        if not check_readable(path).name.lower().removesuffix(".gz").endswith(".ans"):
-            yield _task_of(path) or "cloze", path
+        yield _task_of(check_readable(path)) or "cloze", path
         return
     inside: list[Path] = []
     for folder, folders, names in os.walk(path):
@@ -80,12 +88,13 @@ def _files_of(path: Path) -> Iterator[tuple[str, Path]]:
         if len(inside) > MAX_FILES:
             raise InputError(f"{path} holds over {MAX_FILES:,} files. Name the data's own folder.")
     known = [(task, file) for file in inside if (task := _task_of(file))]
-    yield from known or (("cloze", file) for file in inside if file.suffix.lower() == ".txt")
+    yield from known or (("cloze", file) for file in inside if is_prose(file))
 
 
 def _task_of(path: Path) -> str | None:
-    known = _TASK_BY_NAME.fullmatch(path.name.lower().removesuffix(".gz"))
-    return known.lastgroup if known else None
+    name = path.name.lower().removesuffix(".gz")
+    known = _TASK_BY_NAME.fullmatch(name)
+    return known.lastgroup if known else _ANSWERS if name.endswith(".ans") else None
 
 
 def _one_release(files: Sequence[Path]) -> list[Path]:
@@ -98,10 +107,12 @@ def _one_release(files: Sequence[Path]) -> list[Path]:
     return [file for file in files if file.parent == best]
 
 
-def _stories(name: str, files: Sequence[Path]) -> list[Story]:
+def _stories(name: str, files: Sequence[Path], answer_files: Sequence[Path]) -> list[Story]:
+    if name == "mctest":
+        return [story for file in files for story in formats.read_mctest(file, answer_files)]
     if name not in ("cloze", "treebank"):
-        read = {"news": formats.read_news, "mctest": formats.read_mctest}.get(name)
-        return [story for file in files for story in (read or formats.read_babi)(file)]
+        read = formats.read_news if name == "news" else formats.read_babi
+        return [story for file in files for story in read(file)]
     read_articles = cloze.read_articles if name == "cloze" else cloze.read_documents
     articles = [article for file in files for article in read_articles(file)]
     if len(articles) < _FEWEST_ARTICLES:
@@ -134,13 +145,19 @@ def _choices(question: Question, answers: Words, copies: bool) -> tuple[Words, .
 
 
 def _divided(stories: dict[Part, list[Story]]) -> Parts[Question]:
-    """A part that has no file is cut from training. Where that has none, all files are pooled."""
+    """A part that has no file is cut from training. Where that has none, all files are pooled.
+
+    Whole stories are cut, by count, so that even a few books give every part one.
+    """
     if "training" not in stories:
         stories = {"training": list(chain.from_iterable(stories.values()))}
-    development, test = 0.1 * ("development" not in stories), 0.15 * ("test" not in stories)
     parts: Parts[Question] = Parts()
-    for role, some in stories.items():
-        for story in some:
-            drawn = part_of(story[-1].passage, development=development, test=test)
-            parts[drawn if role == "training" else role].extend(story)
+    waiting = sorted(stories.pop("training"), key=lambda story: hashed(story[-1].passage))
+    shares: dict[Part, float] = {"test": 0.15, "development": 0.1}
+    for part, count in [(part, math.ceil(len(waiting) * shares[part])) for part in shares]:
+        if part not in stories:
+            stories[part], waiting = waiting[:count], waiting[count:]
+    stories["training"] = waiting
+    for part, some in stories.items():
+        parts[part].extend(chain.from_iterable(some))
     return parts

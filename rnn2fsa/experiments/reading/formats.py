@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from rnn2fsa.automata.spelling import line_error, located, quoted
@@ -9,6 +10,7 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.reading.questions import Question, Story
 from rnn2fsa.experiments.text.finding import numbered_lines
 from rnn2fsa.experiments.text.sentences import Words
+from rnn2fsa.files import read_text
 from rnn2fsa.networks.text.entities import BLANK, entities_of, lower_words
 from rnn2fsa.networks.text.pairs import MAX_FIXED_WORDS, MAX_FREE_WORDS
 
@@ -76,9 +78,8 @@ def read_news(path: Path) -> list[Story]:
         return [[_checked(lines[1][0], Question(passage, query, answer, choices))]]
 
 
-def read_mctest(path: Path) -> list[Story]:
-    """The answers are in the .ans file beside it."""
-    key = path.with_name(re.sub(r"(?i)\.tsv(?=(\.gz)?$)", ".ans", path.name))
+def read_mctest(path: Path, answer_files: Sequence[Path] = ()) -> list[Story]:
+    key = _answer_file(path, answer_files)
     rows, answers = _filled_lines(path), _mctest_answers(key)
     if len(rows) != len(answers):
         raise InputError(
@@ -87,6 +88,18 @@ def read_mctest(path: Path) -> list[Story]:
         )
     with located(path):
         return [_mctest_story(*row, right) for row, right in zip(rows, answers, strict=True)]
+
+
+def _answer_file(stories: Path, given: Sequence[Path]) -> Path:
+    """It lies beside the stories, or else elsewhere in the data: the test's is published apart."""
+    name = stories.name.lower().removesuffix(".gz").removesuffix(".tsv") + ".ans"
+    for files in (sorted(stories.parent.iterdir()), given):
+        found = [file for file in files if file.name.lower().removesuffix(".gz") == name]
+        if len({read_text(file) for file in found}) > 1:
+            raise InputError(f"{found[0]} and {found[1]} both answer {stories}. Give only one.")
+        if found:
+            return found[0]
+    raise InputError(f"{stories} has no answers. Add the folder that has {name}, with --data.")
 
 
 def _mctest_answers(path: Path) -> list[list[int]]:

@@ -49,6 +49,10 @@ PRESETS = {
         size=32, rate=2e-2, babi_steps=1500, text_steps=400, epochs=5, words=300, files=10_000,
         made_questions=12_000,
     ),
+    "standard": Preset(
+        size=64, rate=1e-2, babi_steps=2000, text_steps=5000, epochs=8, words=3000, files=50_000,
+        made_questions=12_000,
+    ),
     "paper": Preset(
         size=256, rate=1e-3, babi_steps=30_000, text_steps=200_000, epochs=30, words=120_000,
         files=1_000_000, made_questions=12_000,

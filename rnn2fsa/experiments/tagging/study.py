@@ -41,9 +41,10 @@ class _Preset:
     made_sentences: int
 
 
-_PRESETS = {
+PRESETS = {
     "smoke": _Preset(size=16, steps=80, made_sentences=500),
     "quick": _Preset(size=64, steps=2000, made_sentences=5000),
+    "standard": _Preset(size=128, steps=8000, made_sentences=20_000),
     "paper": _Preset(size=200, steps=20_000, made_sentences=20_000),
 }
 _COLUMNS = (
@@ -92,7 +93,7 @@ class _Tagger(nn.Module):
 
 
 def _plan(setup: Setup) -> Plan:
-    preset = _PRESETS[setup.preset]
+    preset = PRESETS[setup.preset]
     files = find_files(setup.data, ("treebank",))
     treebanks = of_kind(files, "treebank")
     parts = treebank_parts(treebanks) if files else english.made_treebank(preset.made_sentences)
@@ -124,7 +125,7 @@ def _measure(
     vectors: dict[str, Floats],
     trial: Trial,
 ) -> Run:
-    setup, preset = trial.setup, _PRESETS[trial.setup.preset]
+    setup, preset = trial.setup, PRESETS[trial.setup.preset]
     (words, right), development, test = (_encoded(p, forms, tags) for p in vars(parts).values())
     counts = np.bincount(words.symbols, minlength=len(forms))
     with seeded(setup.seed):

@@ -1,7 +1,7 @@
 """Which of the files under `--data` is what. The published names say so."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,6 +10,7 @@ from rnn2fsa.automata.spelling import line_error, quoted
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.text.sentences import MAX_WORDS, Part, Words, normal
 from rnn2fsa.files import check_readable, read_text
+from rnn2fsa.languages.spreadsheets import read_table
 
 MAX_FILES = 100_000
 
@@ -23,8 +24,12 @@ _KINDS = {
     "snli": (r"snli(?!.*(readme|licen[cs]e)).*\.(jsonl|txt|tsv|csv)", "snli*.jsonl"),
     "sick": (r"sick(_.*)?\.(txt|tsv|csv)", "SICK_*.txt"),
     "vectors": (r".*glove.*\.txt|.*\.vec", "glove*.txt"),
-    "text": (r".*\.(tokens|raw)", "*.tokens"),
+    "text": (r".*\.(tokens|raw)|wiki_[0-9]+", "*.tokens, wiki_00"),
 }
+_PROSE = re.compile(
+    r"(?!(readme|licen[cs]e|copying|changelog|qa[0-9]+_)).*\.txt(\.gz)?|wiki_[0-9]+.*"
+)
+_MOST_LISTED = 12
 _LANGUAGES = {"english": "en", "hebrew": "he", "italian": "it", "russian": "ru"}
 
 
@@ -84,11 +89,34 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     return enumerate(normal(read_text(path)).split("\n"), 1)
 
 
+def uncommented_rows(
+    lines: Iterable[tuple[int, str]], columns: Sequence[str | Sequence[str]]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """As `read_table`, for a table that people edit."""
+    texts = dict(lines)
+    for line, row in read_table(texts.items(), columns):
+        if texts[line].lstrip().startswith("#"):
+            raise line_error(
+                line, f"{quoted(texts[line])} may be a comment. Remove it, or quote its first cell."
+            )
+        yield line, row
+
+
 def split_words(line: int, text: str) -> Words:
     words = tuple(text.split())
     if not 0 < len(words) <= MAX_WORDS:
         raise line_error(line, f"{quoted(text)} has {len(words):,} words. Give 1 to {MAX_WORDS:,}.")
     return words
+
+
+def is_prose(path: Path) -> bool:
+    """Whether it is taken for running text, in a folder that has no file of a known name."""
+    return bool(_PROSE.fullmatch(path.name.lower()))
+
+
+def names_of(files: Sequence[DataFile]) -> str:
+    names = ", ".join(file.path.name for file in files[:_MOST_LISTED])
+    return names + f" and {len(files) - _MOST_LISTED:,} more files" * (len(files) > _MOST_LISTED)
 
 
 def _files_of(path: Path, needed: Sequence[str]) -> list[DataFile]:
@@ -102,7 +130,8 @@ def _files_of(path: Path, needed: Sequence[str]) -> list[DataFile]:
     inside = sorted(islice(path.rglob("[!.]*"), MAX_FILES + 1))
     if len(inside) > MAX_FILES:
         raise InputError(f"{path} holds over {MAX_FILES:,} files. Name the data's own folder.")
-    return [DataFile(file, kind) for file in inside if (kind := _kind_of(file)) and file.is_file()]
+    known = [DataFile(file, kind) for file in inside if (kind := _kind_of(file)) and file.is_file()]
+    return known or [DataFile(file, "text") for file in inside if is_prose(file) and file.is_file()]
 
 
 def _kind_of(path: Path) -> str | None:

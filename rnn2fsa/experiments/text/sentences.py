@@ -50,9 +50,13 @@ class Parts(Generic[T]):
 
 def part_of(words: Iterable[str], *, development: float = 0.1, test: float = 0.15) -> Part:
     """By a hash, so that repeats stay together and no seed or order of lines changes the parts."""
-    digest = hashlib.blake2b(" ".join(words).encode(), digest_size=4).digest()
-    share = int.from_bytes(digest) / 2**32
+    share = hashed(words)
     return "test" if share < test else "development" if share < test + development else "training"
+
+
+def hashed(words: Iterable[str]) -> float:
+    """From 0 to 1."""
+    return int.from_bytes(hashlib.blake2b(" ".join(words).encode(), digest_size=4).digest()) / 2**32
 
 
 def words_of(sentence: Sentence) -> Words:

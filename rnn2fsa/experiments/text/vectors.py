@@ -38,7 +38,7 @@ def _vectors(lines: Iterable[str], wanted: Container[str], commonest: int) -> di
     width = 0
     for number, line in enumerate(lines, 1):
         word, _, rest = line.strip(" \t\n").replace("\t", " ").partition(" ")
-        if not word or (number == 1 and word.isdigit() and rest.isdigit()):
+        if not word or (not width and _is_header(word, rest.split())):
             continue
         width = width or len(rest.split())
         word = normal(word).lower()
@@ -59,6 +59,14 @@ def _vectors(lines: Iterable[str], wanted: Container[str], commonest: int) -> di
         if is_wanted:
             vectors[word] = vector
     return vectors
+
+
+def _is_header(word: str, cells: list[str]) -> bool:
+    """fastText's two sizes, the columns' numbers as pandas writes them, a title or a comment."""
+    if len(cells) == 1 and word.isdigit() and cells[0].isdigit():
+        return True
+    counting = ([*map(str, range(first, first + len(cells)))] for first in (0, 1))
+    return (len(cells) > 2 and cells in counting) or not all(map(_is_number, cells[-1:] or [""]))
 
 
 def _is_number(text: str) -> bool:

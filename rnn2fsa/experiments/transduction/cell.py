@@ -1,7 +1,10 @@
 """One cell of the table: train one model on one task, save it and test it."""
 
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
+
+import numpy as np
+from torch import Tensor
 
 from rnn2fsa.experiments.protocol import Run
 from rnn2fsa.experiments.runner import Trial
@@ -52,8 +55,18 @@ def _trained(
         network.controller.noise = preset.noise
         if as_stacks:
             network.controller.start_as_stacks()
-    task = Transducing(network, corpus, preset.batch)
-    return network, trial.fit(network, task.loss, task.score, preset.schedule, preset.optimiser)
+    stages = [Transducing(network, _up_to(corpus, n), preset.batch) for n in preset.curriculum]
+
+    def loss(rng: np.random.Generator, step: int) -> Tensor:
+        return stages[step * len(stages) // preset.schedule.steps].loss(rng, step)
+
+    return network, trial.fit(network, loss, stages[-1].score, preset.schedule, preset.optimiser)
+
+
+def _up_to(corpus: Corpus, longest: float) -> Corpus:
+    """A grammar with no such short source keeps them all."""
+    short = [pair for pair in corpus.training if len(pair[0]) <= longest]
+    return replace(corpus, training=short or corpus.training)
 
 
 def _figures(transducer: Transducer, corpus: Corpus, beam: int) -> Run:

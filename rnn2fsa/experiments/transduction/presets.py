@@ -1,5 +1,6 @@
 """The sizes of each preset, and the figures of the paper."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -28,6 +29,8 @@ class Preset:
     batch: int
     optimiser: Optimiser
     schedule: Schedule
+    # In turn, for equal numbers of steps: the longest source that is trained on. By default, any.
+    curriculum: tuple[float, ...] = (math.inf,)
 
 
 _QUICK = Preset(
@@ -49,7 +52,7 @@ _QUICK = Preset(
     schedule=Schedule(steps=2500, rate=0.025, final_rate=0.0005, decay=0.03, target=-5e-5),
 )
 
-_PRESETS = {
+PRESETS = {
     "smoke": replace(
         _QUICK,
         symbols=4,
@@ -68,6 +71,15 @@ _PRESETS = {
         schedule=Schedule(steps=20, rate=0.03, check_every=10),
     ),
     "quick": _QUICK,
+    "standard": replace(
+        _QUICK,
+        symbols=128,
+        lengths=Lengths(8, 64),
+        development=200,
+        batch=32,
+        schedule=replace(_QUICK.schedule, steps=2000, check_every=200),
+        curriculum=(12, 12, 24, 64),
+    ),
     "paper": Preset(
         symbols=128,
         lengths=Lengths(8, 64),
@@ -90,11 +102,11 @@ _PRESETS = {
 
 
 def preset_for(name: str, task: str) -> Preset:
-    preset = _PRESETS[name]
-    if name == "quick" and task in ("addition", "program"):
+    preset = PRESETS[name]
+    if name in ("quick", "standard") and task in ("addition", "program"):
         # Arithmetic takes more examples, and has no longer words for a lower loss to help with.
-        schedule = replace(preset.schedule, rate=0.02, target=-5e-3)
-        return replace(preset, training=150_000, size=96, layers=1, batch=128, schedule=schedule)
+        schedule = replace(_QUICK.schedule, rate=0.02, target=-5e-3)
+        return replace(_QUICK, training=150_000, size=96, layers=1, batch=128, schedule=schedule)
     return preset
 
 

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from rnn2fsa.arrays import Ints
+
 
 class Attended(NamedTuple):
     """Texts that are ready for any number of queries."""
@@ -15,6 +17,9 @@ class Attended(NamedTuple):
     values: Tensor  # (texts, length, value size)
     keys: Tensor  # (texts, length, size): twice Wʸ Y
     within: Tensor  # (texts, length): false at padding
+
+    def take(self, which: Tensor | Ints) -> "Attended":
+        return Attended(*(part[which] for part in self))
 
 
 class AdditiveAttention(nn.Module):

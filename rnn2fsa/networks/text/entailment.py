@@ -6,6 +6,7 @@ row, so that they still match themselves and no other.
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout, embedding
@@ -55,6 +56,7 @@ class EntailmentNetwork(nn.Module):
         is_shared = model in ("conditional-shared", *BASELINES)
         self.readers = nn.ModuleList(_reader(size) for _ in range(2 - is_shared))
         self.is_stepwise, self.is_two_way = model.startswith("word-by"), model.endswith("two-way")
+        self.is_conditional = model not in BASELINES
         query = size * (1 + self.is_stepwise)
         self.attention = AdditiveAttention(size, query, size) if model in ATTENTIVE else None
         self.carry = nn.Linear(size, size, bias=False) if self.is_stepwise else None
@@ -79,27 +81,39 @@ class EntailmentNetwork(nn.Module):
         self.attention.query.bias.fill_(1)
         self.attention.score.fill_(24 / size)
 
-    def forward(self, premises: Padded, hypotheses: Padded) -> tuple[Tensor, Tensor | None]:
+    def forward(
+        self, premises: Padded, hypotheses: Padded, one_premise: bool = False
+    ) -> tuple[Tensor, Tensor | None]:
         """The scores, and any attention over the premises: (pairs, looks, length).
 
         Word by word, there is a look at the delimiter and then at each word. Else there is one.
+        With `one_premise` all are the same, and it is read once for each set of shared words.
         """
-        second, weights = self._inputs(hypotheses, premises), None
-        if self.shape.model == "hypothesis-only":
-            pair = self._read_first(second, hypotheses.within)[1][0][0]
-        elif self.shape.model == "independent":
-            both = (self._inputs(premises, hypotheses), premises), (second, hypotheses)
-            pair = torch.cat([self._read_first(x, text.within)[1][0][0] for x, text in both], dim=1)
+        found, which, weights = _found_in(premises, hypotheses), None, None
+        second = self.inputs(hypotheses, _found_in(hypotheses, premises))
+        distinct = premises
+        if one_premise:
+            found, which = _distinct_rows(found & self.shape.matches)
+            distinct = Padded(premises.words[: len(found)], premises.within[: len(found)])
+        first = self.inputs(distinct, found)
+        if self.is_conditional:
+            pair, weights = self._read_pair(
+                first, distinct.within, second, hypotheses.within, which
+            )
         else:
-            first = self._inputs(premises, hypotheses)
-            pair, weights = self._read_pair(first, premises.within, second, hypotheses.within)
+            pair = self.read_first(second, hypotheses.within)[1][0][0]
+        if self.shape.model == "independent":
+            own = self.read_first(first, distinct.within)[1][0][0]
+            pair = torch.cat([own if which is None else own[which], pair], dim=1)
         hidden = self.hidden(pair).tanh()
         if self.is_two_way:
+            first = first if which is None else first[which]
             swapped, _ = self._read_pair(second, hypotheses.within, first, premises.within)
             hidden = torch.cat([hidden, self.hidden(swapped).tanh()], dim=1)
         return self.fc(dropout(hidden, self.dropout, self.training)), weights
 
-    def _inputs(self, texts: Padded, others: Padded) -> Tensor:
+    def inputs(self, texts: Padded, found: Tensor) -> Tensor:
+        """`found` marks the words that the other text has too."""
         rows = texts.words * (texts.words < len(self.vectors))
         if self.training and self.word_dropout:
             rows = rows * (torch.rand(rows.shape, device=rows.device) >= self.word_dropout)
@@ -109,27 +123,36 @@ class EntailmentNetwork(nn.Module):
         inputs = inputs * dropout(torch.ones_like(inputs[:, :1]), self.dropout, self.training)
         if self.matched is None:
             return inputs
-        return inputs + _found_in(texts, others)[..., None] * self.matched
+        return inputs + found[..., None] * self.matched
 
-    def _read_first(self, inputs: Tensor, within: Tensor) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+    def read_first(self, inputs: Tensor, within: Tensor) -> tuple[Tensor, tuple[Tensor, Tensor]]:
         """The outputs, which have their padding first, and the last state."""
         order = within.long().argsort(dim=1, stable=True)
         rows = order + within.shape[1] * torch.arange(len(order), device=order.device)[:, None]
-        inputs = embedding(rows, (_with_ones(inputs) * within[..., None]).flatten(0, 1))
+        inputs = embedding(rows, (with_ones(inputs) * within[..., None]).flatten(0, 1))
         outputs, state = self.readers[0](inputs)
         return outputs, state
 
     def _read_pair(
-        self, first: Tensor, first_within: Tensor, second: Tensor, second_within: Tensor
+        self,
+        first: Tensor,
+        first_within: Tensor,
+        second: Tensor,
+        second_within: Tensor,
+        which: Tensor | None = None,
     ) -> tuple[Tensor, Tensor | None]:
-        values, state = self._read_first(first, first_within)
+        """`which` gives each second text's first one, where they share them."""
+        values, state = self.read_first(first, first_within)
+        if which is not None:
+            state = state[0][:, which], state[1][:, which]
         second = torch.cat([self.delimiter.expand(len(second), 1, -1), second], dim=1)
-        outputs = self.readers[-1](_with_ones(second), state)[0]
+        outputs = self.readers[-1](with_ones(second), state)[0]
         pairs, ends = torch.arange(len(second), device=second.device), second_within.sum(dim=1)
         last = outputs[pairs, ends]
         if self.attention is None:
             return last, None
         attended = self.attention.over(values, first_within.flip(1))
+        attended = attended if which is None else attended.take(which)
         if self.carry is None:
             reading, look = self.attention(attended, last)
             looks = [look]
@@ -141,7 +164,7 @@ class EntailmentNetwork(nn.Module):
                 looks.append(look)
             reading = torch.stack(readings[1:], dim=1)[pairs, ends]
         # Back from padding first to padding last.
-        order = first_within.flip(1).logical_not().long().argsort(dim=1, stable=True)
+        order = attended.within.logical_not().long().argsort(dim=1, stable=True)
         weights = torch.stack(looks, dim=1).detach().take_along_dim(order[:, None], dim=2)
         return torch.cat([reading, last], dim=1), weights
 
@@ -154,7 +177,9 @@ class LexicalClassifier(nn.Module):
         self.shape, self.words = shape, words
         self.table = nn.Parameter(torch.zeros(_BUCKETS, classes))
 
-    def forward(self, premises: Padded, hypotheses: Padded) -> tuple[Tensor, None]:
+    def forward(
+        self, premises: Padded, hypotheses: Padded, one_premise: bool = False
+    ) -> tuple[Tensor, None]:
         first, second = (text.words * (text.words < self.words) for text in (premises, hypotheses))
         shared = _found_in(hypotheses, premises)
         added = hypotheses.within & ~shared
@@ -206,7 +231,15 @@ def _found_in(texts: Padded, others: Padded) -> Tensor:
     return same.any(dim=2) & texts.within
 
 
-def _with_ones(inputs: Tensor) -> Tensor:
+def _distinct_rows(marks: Tensor) -> tuple[Tensor, Tensor]:
+    """With each row's position among them."""
+    packed = np.ascontiguousarray(np.packbits(marks.cpu().numpy(), axis=1))
+    keys = packed.view(f"V{packed.shape[1]}")[:, 0]
+    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    return marks[firsts], torch.as_tensor(which, device=marks.device)
+
+
+def with_ones(inputs: Tensor) -> Tensor:
     return torch.cat([inputs, torch.ones_like(inputs[..., :1])], dim=2)
 
 

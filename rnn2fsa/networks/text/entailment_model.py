@@ -10,12 +10,15 @@ from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.networks.batching import Padded
+from rnn2fsa.networks.protocol import Model
 from rnn2fsa.networks.text.entailment import (
     EntailmentModule,
+    EntailmentNetwork,
     EntailmentShape,
     entailment_module,
 )
-from rnn2fsa.networks.text.pairs import Attention, PairModel
+from rnn2fsa.networks.text.pairs import Attention, FixedText, PairModel
+from rnn2fsa.networks.text.stepping import SteppedEntailment, shared_word_sets
 
 
 class EntailmentModel(PairModel):
@@ -30,9 +33,19 @@ class EntailmentModel(PairModel):
     def pair_scores(self, fixed: Word, words: Alphabet, texts: WordBatch) -> Floats:
         rows = word_rows(self.alphabet, fixed + words)
         premises = WordBatch.of_rows(np.tile(rows[: len(fixed)], (len(texts), 1)))
-        pairs = premises, texts.mapped(rows[len(fixed) :])
-        scores: Floats = self._module(*(Padded.of(p, self._device) for p in pairs))[0].cpu().numpy()
+        pairs = (Padded.of(p, self._device) for p in (premises, texts.mapped(rows[len(fixed) :])))
+        scores: Floats = self._module(*pairs, one_premise=True)[0].cpu().numpy()
         return scores
+
+    def fastest(self, teacher: FixedText) -> Model:
+        module = self._module
+        if not isinstance(module, EntailmentNetwork) or module.is_two_way or self._device != "cpu":
+            return teacher
+        rows = word_rows(self.alphabet, teacher.fixed + teacher.words)
+        premise, rows = np.split(rows, [len(teacher.fixed)])
+        is_shared = np.isin(rows, premise) & module.shape.matches
+        sets = shared_word_sets(teacher.phrases, is_shared.tolist())
+        return SteppedEntailment(teacher, module, premise, rows, sets) if sets else teacher
 
     def attention(self, fixed: Word, free: Word) -> Attention | None:
         pair = np.split(word_rows(self.alphabet, fixed + free), [len(fixed)])

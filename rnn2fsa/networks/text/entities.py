@@ -15,7 +15,7 @@ _WORD = re.compile(
 )
 _WIKITEXT_MARK = re.compile(r" @([-,.])@ ")
 _ENDS = frozenset(".!?")
-_BEFORE_A_START = _ENDS | frozenset("\"'“‘«:")  # noqa: RUF001
+_BEFORE_A_START = _ENDS | frozenset("\"'“”‘«»:(—")  # noqa: RUF001
 
 
 def cased_words(text: str) -> Word:

@@ -1,6 +1,6 @@
 """Models of two texts: a premise and a hypothesis, or a question and a passage.
 
-With the first of them fixed, such a model classifies the other, and so is a black-box teacher.
+With the first of them fixed, such a model classifies the other, and so is a teacher.
 """
 
 import re
@@ -74,6 +74,10 @@ class PairModel(Model):
         """The answers that texts of these words can have."""
         return self.classes
 
+    def fastest(self, teacher: "FixedText") -> Model:
+        """The same teacher as a stepper, if the model reads its free text one way."""
+        return teacher
+
     def split(self, text: str) -> Word:
         return split_text(text)
 
@@ -125,7 +129,7 @@ class FixedText(Model):
     """A `PairModel` as a classifier of its free text. A symbol is a word, or several."""
 
     def __init__(self, model: PairModel, text: str, alphabet: Alphabet) -> None:
-        self._model, self._fixed, self.alphabet = model, model.fixed_words(text), alphabet
+        self._model, self.fixed, self.alphabet = model, model.fixed_words(text), alphabet
         phrases = [model.split(symbol) for symbol in alphabet]
         for symbol, phrase in zip(alphabet, phrases, strict=True):
             if not 0 < len(phrase) <= MAX_SYMBOL_WORDS:
@@ -133,20 +137,20 @@ class FixedText(Model):
                     f"The symbol {quoted(symbol)} has {len(phrase):,} words. "
                     f"Give 1 to {MAX_SYMBOL_WORDS} in each."
                 )
-        self._words = Alphabet(dict.fromkeys(chain(*phrases)))
-        self._phrases = WordBatch.encode(self._words, phrases)
-        self.classes = model.choices(self._fixed, self._words)
+        self.words = Alphabet(dict.fromkeys(chain(*phrases)))
+        self.phrases = WordBatch.encode(self.words, phrases)
+        self.classes = model.choices(self.fixed, self.words)
         if len(self.classes) < 2:
             raise InputError("None of the listed words can be an answer. List some that can.")
-        self.unknown = model.unknown((*self._fixed, *self._words))
+        self.unknown = model.unknown((*self.fixed, *self.words))
 
     @torch.no_grad()
     def scores(self, words: WordBatch) -> Floats:
-        spelled = self._phrases.take(words.symbols)
+        spelled = self.phrases.take(words.symbols)
         texts = WordBatch(spelled.symbols, spelled.offsets[words.offsets])
         order = np.argsort(texts.lengths, kind="stable")
-        parts = np.cumsum(texts.lengths[order] + len(self._fixed)) // _WORDS_AT_ONCE
+        parts = np.cumsum(texts.lengths[order] + len(self.fixed)) // _WORDS_AT_ONCE
         scores = np.empty((len(texts), len(self.classes)), np.float32)
         for which in filter(len, np.split(order, np.flatnonzero(np.diff(parts)) + 1)):
-            scores[which] = self._model.pair_scores(self._fixed, self._words, texts.take(which))
+            scores[which] = self._model.pair_scores(self.fixed, self.words, texts.take(which))
         return scores

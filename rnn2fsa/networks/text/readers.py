@@ -1,28 +1,34 @@
 """A trained reader that answers typed questions, and the kind of checkpoint that holds one."""
 
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from typing import Any
 
 import numpy as np
-from torch import Tensor
+import torch
 
-from rnn2fsa.arrays import Floats
+from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.alphabet import EMPTY_WORD, Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.errors import InputError
+from rnn2fsa.networks.batching import Padded
+from rnn2fsa.networks.protocol import Model
 from rnn2fsa.networks.text import entities
 from rnn2fsa.networks.text.entities import entities_of, is_entity
-from rnn2fsa.networks.text.pairs import Attention, PairModel
+from rnn2fsa.networks.text.pairs import Attention, FixedText, PairModel
 from rnn2fsa.networks.text.reading_networks import (
+    DELIMITER,
     FIRST_MARKER,
     IMPOSSIBLE,
+    PADDING,
+    Batch,
     ReaderShape,
     ReadingNetwork,
     batched,
     encoded,
 )
+from rnn2fsa.networks.text.stepping import SteppedReader
 
 NO_ANSWER = EMPTY_WORD  # for a passage that holds no choice
 
@@ -36,6 +42,7 @@ class Reader(PairModel):
 
     def __init__(self, network: ReadingNetwork, vocabulary: Alphabet, answers: Word) -> None:
         self._network, self._shape, self._answers = network, network.shape, answers
+        self._device = network.embedding.weight.device
         self.alphabet, self.classes = vocabulary, (*answers, NO_ANSWER)
 
     def split(self, text: str) -> Word:
@@ -69,17 +76,32 @@ class Reader(PairModel):
 
     def pair_scores(self, fixed: Word, words: Alphabet, texts: WordBatch) -> Floats:
         query, choices, must_occur = self._asked(fixed, words)
-        passages = texts.decode(words)
-        possible = [[c if not must_occur or c[0] in p else () for c in choices] for p in passages]
-        scores = self._read(query, passages, possible)[0][:, : len(choices)].cpu().numpy()
+        batch = self._batch(query, choices, words, texts)
+        if must_occur:
+            occurs = _first_places(texts, len(words)) < len(texts.symbols)
+            possible = occurs[:, [words.positions[word] for (word,) in choices]]
+            batch.choices[:, :-1][torch.as_tensor(~possible)] = PADDING
+        scores = self._network.forward(batch)[0][:, :-1].cpu().numpy()
         return np.pad(scores, [(0, 0), (0, int(must_occur))], constant_values=IMPOSSIBLE / 2)
+
+    def fastest(self, teacher: FixedText) -> Model:
+        """A marker depends on the order of mentions, so only texts without entities are stepped."""
+        words, is_deep = teacher.words, self._shape.reader == "deep-lstm"
+        if not is_deep or entities_of(teacher.fixed + words) or self._device.type != "cpu":
+            return teacher
+        query, choices, must_occur = self._asked(teacher.fixed, words)
+        batch = batched([encoded(self.alphabet, words, query, choices)], "cpu")
+        opening, rows = np.append(batch.queries[0].numpy(), DELIMITER), batch.passages[0].numpy()
+        needed = np.array([words.positions[word] for (word,) in choices]) if must_occur else None
+        return SteppedReader(teacher, self._network, opening, rows, batch.choices[0], needed)
 
     def attention(self, fixed: Word, free: Word) -> Attention | None:
         return self.look(self._asked(fixed, free)[0], free)
 
     def look(self, query: Word, passage: Word) -> Attention | None:
         """The attention for a question that has no choices after it."""
-        if (weights := self._read(query, [passage], [[]])[1]) is None:
+        example, device = encoded(self.alphabet, passage, query, [()]), self._device
+        if (weights := self._network.forward(batched([example], device))[1]) is None:
             return None
         rows = query if self._shape.reader == "impatient" else ("(all)",)
         return Attention(rows, passage, weights[0].detach().cpu().numpy())
@@ -100,12 +122,33 @@ class Reader(PairModel):
         own = [each for each in self._answers if each in words or not self._shape.copies]
         return parts[0], [(each,) for each in own or entities_of(words)], self._shape.copies
 
-    def _read(
-        self, query: Word, passages: Sequence[Word], choices: Sequence[Sequence[Word]]
-    ) -> tuple[Tensor, Tensor | None]:
-        pairs = zip(passages, choices, strict=True)
-        examples = [encoded(self.alphabet, passage, query, [*own, ()]) for passage, own in pairs]
-        return self._network.forward(batched(examples, self._network.embedding.weight.device))
+    def _batch(self, query: Word, choices: list[Word], words: Alphabet, texts: WordBatch) -> Batch:
+        """What `encoded` gives for each text, with an empty choice after the others."""
+        every = Alphabet(dict.fromkeys([*query, *chain(*choices), *words]))
+        texts = texts.mapped(np.array(every.encode(words)))
+        rows = np.tile(encoded(self.alphabet, every, (), []).passage, (len(texts), 1))
+        if named := list(every.encode(entities_of(every))):
+            order = _first_places(texts, len(every))[:, named].argsort(axis=1, kind="stable")
+            rows[:, named] = FIRST_MARKER + order.argsort(axis=1)
+        table = torch.as_tensor(rows, dtype=torch.int64, device=self._device)
+        passages, asked, offered = (
+            Padded.of(each, self._device)
+            for each in (texts, *(WordBatch.encode(every, x) for x in ([query], [*choices, ()])))
+        )
+        return Batch(
+            table.gather(1, passages.words) * passages.within,
+            table[:, asked.words[0]],
+            table[:, offered.words] * offered.within,
+        )
+
+
+def _first_places(texts: WordBatch, words: int) -> Ints:
+    """(texts, words): where in `texts.symbols` each first occurs, or else their length."""
+    count = len(texts.symbols)
+    places = np.full((len(texts), words), count)
+    owners = np.repeat(np.arange(len(texts)), texts.lengths)
+    np.minimum.at(places, (owners, texts.symbols), np.arange(count))
+    return places
 
 
 def build(settings: dict[str, Any], symbols: int, outputs: int) -> ReadingNetwork:

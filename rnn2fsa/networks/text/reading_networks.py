@@ -26,7 +26,7 @@ from rnn2fsa.networks.text.entities import UNKNOWN, entities_of
 
 READERS = ("deep-lstm", "uniform", "attentive", "impatient")
 RESERVED = ("<pad>", UNKNOWN, "|||")  # a vocabulary has these, its entity markers, and its words
-PADDING, _UNKNOWN, _DELIMITER, FIRST_MARKER = range(4)
+PADDING, _UNKNOWN, DELIMITER, FIRST_MARKER = range(4)
 IMPOSSIBLE = -1e9  # the score of a choice that is all padding
 
 _DEPTH = 2
@@ -109,15 +109,18 @@ class ReadingNetwork(nn.Module):
         self.embedding = embedding(words, shape.size)
         nn.init.uniform_(self.embedding.weight, -_SPREAD, _SPREAD)
         is_deep = shape.reader == "deep-lstm"
-        self.core = _DeepLstm(shape.size) if is_deep else _Attending(shape.reader, shape.size)
+        self.core = DeepLstm(shape.size) if is_deep else _Attending(shape.reader, shape.size)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor | None]:
         """Scores, (questions, choices), and any attention, (questions, looks, passage words)."""
         joint, weights = self.core(batch, self._embedded)
-        within = batch.choices != PADDING
-        totals = (self.embedding(batch.choices) * within[..., None]).sum(dim=2)
+        return self.choice_scores(joint, batch.choices), weights
+
+    def choice_scores(self, joint: Tensor, choices: Tensor) -> Tensor:
+        within = choices != PADDING
+        totals = (self.embedding(choices) * within[..., None]).sum(dim=2)
         scores = (totals @ joint[..., None])[..., 0] / within.sum(dim=2).clamp(min=1)
-        return scores.masked_fill(~within.any(dim=2), IMPOSSIBLE), weights
+        return scores.masked_fill(~within.any(dim=2), IMPOSSIBLE)
 
     def _embedded(self, words: Tensor) -> Tensor:
         vectors: Tensor = self.embedding(words)
@@ -126,7 +129,7 @@ class ReadingNetwork(nn.Module):
         return vectors * dropout(torch.ones_like(vectors[:, :1]), self.forgetting)
 
 
-class _DeepLstm(nn.Module):
+class DeepLstm(nn.Module):
     """Reads question, delimiter and passage. Every layer sees the words and feeds the answer."""
 
     def __init__(self, size: int) -> None:
@@ -136,7 +139,7 @@ class _DeepLstm(nn.Module):
         self.joint = nn.Linear(_DEPTH * size, size)
 
     def forward(self, batch: Batch, embed: Embed) -> tuple[Tensor, None]:
-        delimiters = torch.full_like(batch.queries[:, :1], _DELIMITER)
+        delimiters = torch.full_like(batch.queries[:, :1], DELIMITER)
         words = torch.cat([batch.queries, delimiters, batch.passages], dim=1)
         words = words.gather(1, (words == PADDING).byte().argsort(dim=1, stable=True))
         inputs = vectors = embed(words)
@@ -166,7 +169,10 @@ class _Attending(nn.Module):
         within, asked = batch.passages != PADDING, batch.queries != PADDING
         vectors = embed(batch.passages)
         passage = self.passage(vectors, within)
-        query = self.query(embed(batch.queries), asked)
+        if not self.training and (batch.queries == batch.queries[:1]).all():  # a fixed question
+            query = self.query(embed(batch.queries[:1]), asked[:1]).expand(len(asked), -1, -1)
+        else:
+            query = self.query(embed(batch.queries), asked)
         ahead, back = query.chunk(2, dim=2)
         whole = torch.cat([at_ends(ahead, asked), back[:, 0]], dim=1)
         if self.reader == "uniform":

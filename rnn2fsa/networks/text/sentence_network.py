@@ -4,7 +4,7 @@ Their symbols are whole words, too many for a readable automaton. So each carrie
 `CorpusSummary`, with which extraction asks it about classes of words.
 """
 
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -59,11 +59,21 @@ class SentenceModule(Classifier):
         return replace(weights, head=(Dense(weight, bias, "relu"), *weights.head))
 
 
+@dataclass(init=False, eq=False, repr=False)
+class SentenceNetwork(RecurrentNetwork):
+    text: CorpusSummary
+
+    def __init__(self, *, text: CorpusSummary, **network: Any) -> None:
+        super().__init__(**network)
+        self.text = text
+
+
 class _Bidirectional(Model):
     def __init__(
         self, module: SentenceModule, alphabet: Alphabet, classes: tuple[Output, ...], device: str
     ) -> None:
         self.alphabet, self.classes = alphabet, classes
+        self.text = module.text
         self.assumptions = ("a sentence's answer is that at its last word",)
         self._module, self._device = module.to(device), device
 
@@ -89,15 +99,13 @@ def build(settings: dict[str, Any], symbols: int, outputs: int) -> SentenceModul
 def as_model(
     module: SentenceModule, alphabet: Alphabet, outputs: tuple[Output, ...], device: str
 ) -> Model:
-    model = (
-        _Bidirectional(module, alphabet, outputs, device)
-        if module.backward
-        else RecurrentNetwork(module.weights(), alphabet, outputs, device=device)
+    if module.backward:
+        return _Bidirectional(module, alphabet, outputs, device)
+    weights, text = module.weights(), module.text
+    return SentenceNetwork(
+        weights=weights, alphabet=alphabet, classes=outputs, device=device, text=text
     )
-    vars(model)["text"] = module.text
-    return model
 
 
 def text_of(model: Model) -> CorpusSummary | None:
-    text = getattr(model, "text", None)
-    return text if isinstance(text, CorpusSummary) else None
+    return model.text if isinstance(model, SentenceNetwork | _Bidirectional) else None
