@@ -1,8 +1,15 @@
 """Sequence models as people write them. Each maps (words, length) indices to scores."""
 
+from functools import cache, partial
+
+import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional as F
+
+from rnn2fsa.automata.alphabet import Alphabet
+from rnn2fsa.networks.traced.network import TracedNetwork
+from rnn2fsa.networks.traced.tracing import trace_step
 
 SYMBOLS, SIZE = 3, 6
 
@@ -237,3 +244,19 @@ def built(cell, seed=0):
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         return cell().eval()
+
+
+def last_outputs(module, words):
+    outputs = module(words)
+    return outputs[:, -1] if outputs.dim() == 3 else outputs
+
+
+def trace_of(module):
+    rows = range(SYMBOLS)
+    graph = trace_step(module, partial(last_outputs, module), np.array(rows))
+    return TracedNetwork(graph, Alphabet("abc"), tuple(range(graph.scores.shape[0])), tuple(rows))
+
+
+@cache
+def traced(cell):
+    return trace_of(built(cell))

@@ -62,9 +62,9 @@ def networks(draw):
     return RecurrentNetwork(weights, "ab", "xyz"), rng
 
 
-def region_and_points(rng, width, size, with_ellipsoid):
+def region_and_points(rng, width, size, with_ellipsoid, scale=1, shift=0):
     """Float32 points, many on the region's surface, and their places in the ellipsoid."""
-    centre = floats(rng.standard_normal(width)).astype(float)
+    centre, size = floats(scale * rng.standard_normal(width) + shift).astype(float), scale * size
     directions = rng.standard_normal((POINTS, width))
     if with_ellipsoid:
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
