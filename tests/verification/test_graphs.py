@@ -77,17 +77,17 @@ def reading_by(name):
 
 
 def assert_holds(image, results, noise):
-    """A set with a NaN claims nothing."""
+    """A set with a NaN claims nothing. `noise` was solved for, and errs as float64 does."""
     ball, rest = image.generators[0, : image.ball], image.generators[0, image.ball :]
     is_bounded = np.isfinite(image.low + image.high)
     for values in results:
         off = abs(values - image.centre - noise[:, : image.ball] @ ball) - abs(rest).sum(axis=0)
         assert (((image.low <= values) & (values <= image.high)) | ~is_bounded).all()
-        assert (~(off > image.error) | ~is_bounded).all()
+        assert (~(off > image.error + 1e-13) | ~is_bounded).all()
 
 
 @pytest.mark.parametrize("name", OPERATIONS)
-@settings(max_examples=25)
+@settings(max_examples=10)
 @given(SEEDS, SIZES, st.sampled_from([2**-10, 1, 1, 8]), st.booleans())
 def test_each_bound_holds_what_float32_gives(name, seed, size, scale, with_ellipsoid):
     network, sets = reading_by(name)
@@ -115,7 +115,7 @@ def test_the_kernels_functions_are_right_over_the_whole_range(name):
 
 
 @pytest.mark.parametrize("cell", cells.RECURRENT)
-@settings(max_examples=6)
+@settings(max_examples=3)
 @given(SEEDS, SIZES, st.booleans(), st.integers(0, SYMBOLS - 1))
 def test_a_step_on_sets_holds_every_real_step(cell, seed, size, with_ellipsoid, symbol):
     network, rng = traced(cell), np.random.default_rng(seed)

@@ -20,6 +20,7 @@ from rnn2fsa.networks.traced.torch_graph import FUNCTIONS, TorchGraph, gather
 _RADIUS = 0.2
 _WORST_UNIT = 0.2
 _LATCHES = 1.0
+_WIDEST = 100.0  # past a division by a small number, a box could overflow
 
 
 class _Box(NamedTuple):
@@ -82,7 +83,8 @@ def graph_expansion_loss(cells: TorchGraph, states: Tensor, rows: Tensor) -> Ten
     for number, operation in graph.needed_for(graph.following):
         if number not in middles:
             boxes = [_Box(gather(x, middles), gather(x, radii)) for x in operation.operands]
-            middles[number], radii[number] = _applied(operation.name, *boxes)
+            middles[number], radius = _applied(operation.name, *boxes)
+            radii[number] = radius.clamp(max=_WIDEST)
             for kept in _shares_kept(graph, operation, boxes):
                 if kept.numel():
                     latching = latching + kept.logit(1e-6).relu().square().mean()
