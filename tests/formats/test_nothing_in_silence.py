@@ -28,6 +28,7 @@ def texts(listed):
     [
         ("a.csv", "name,language", NAMES, None),
         ("a.csv", "name,language", NAMES, LETTERS),
+        ("a.csv", "My report\nPerson,Origin\nname,language", NAMES, None),
         ("a.csv", "Last name,Nationality", NAMES, None),
         ("a.txt", "name:language", NAMES.replace(",", ":"), None),
         ("a.csv", "Wort;Sprache", NAMES.replace(",", ";"), LETTERS),

@@ -24,13 +24,14 @@ def transition_cover(
     automaton = automaton.minimised()
     table = automaton.transitions
     access = _shortest_words(table, 0, longest)
-    endings = _completions(automaton, longest)
+    # A bound such as 1900 is broken by 1899, so some words go on with the last symbols.
+    endings, last_endings = (_completions(automaton, longest, pick) for pick in (0, -1))
     states = [state for state in access if state in endings]
     words: list[Spelling] = []
     for state, symbol in some_of_each([states, range(table.shape[1])], limit // 4, rng):
         nearby = dict.fromkeys([state, *table[state].tolist()])
-        suffixes = {(): None} | {endings[s]: None for s in nearby if s in endings}
-        words += [(*access[state], symbol, *suffix) for suffix in suffixes]
+        suffixes = [ways[s] for ways in (endings, last_endings) for s in nearby if s in ways]
+        words += [(*access[state], symbol, *suffix) for suffix in dict.fromkeys([(), *suffixes])]
     telling_apart = _telling_apart(automaton, list(endings.values()))
     for state, symbol, suffix in some_of_each([states, telling, telling_apart], limit, rng):
         words.append((*access[state], symbol, *suffix))
@@ -61,16 +62,20 @@ def _shortest_words(table: Ints, start: int, longest: int) -> dict[int, Spelling
     return words
 
 
-def _completions(automaton: Automaton, longest: int) -> dict[int, Spelling]:
-    """From each state that has one, a shortest way to acceptance. A machine may stop anywhere."""
+def _completions(automaton: Automaton, longest: int, pick: int) -> dict[int, Spelling]:
+    """A shortest way to acceptance from each state, by the first (0) or last (-1) symbols.
+
+    A machine with outputs may stop anywhere.
+    """
     is_done = np.array(automaton.outputs if isinstance(automaton, DFA) else [True] * automaton.size)
     endings: dict[int, Spelling] = dict.fromkeys(np.flatnonzero(is_done).tolist(), ())
     for _ in range(longest):
         leads_on = is_done[automaton.transitions]
         if not len(fresh := np.flatnonzero(leads_on.any(axis=1) & ~is_done)):
             break
-        for state, symbol in zip(fresh.tolist(), leads_on[fresh].argmax(axis=1), strict=True):
-            endings[state] = (int(symbol), *endings[automaton.transitions[state, symbol]])
+        for state in fresh.tolist():
+            symbol = int(np.flatnonzero(leads_on[state])[pick])
+            endings[state] = (symbol, *endings[automaton.transitions[state, symbol]])
         is_done[fresh] = True
     return endings
 

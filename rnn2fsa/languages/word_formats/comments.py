@@ -5,26 +5,37 @@ from collections.abc import Sequence
 
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.spelling import line_error, quoted
+from rnn2fsa.languages.word_formats import abbadingo
+from rnn2fsa.languages.word_formats.headers import columns_named
 from rnn2fsa.languages.word_formats.rows import Line
 
 # `;` may set off the label of the empty word, so it needs two words after it.
-COMMENT = re.compile(r"\s*(#|//|%|--(?= )|;(?=;* +[^\s;]+ +[^\s;]))")
-_REMARK = re.compile(r"\S\s+(#|//) .*[^\W\d]{2}")
-_SPACED = re.compile(r"\S\s+\S")
-_AROUND_SEPARATOR = re.compile(r"\s*[\t:,;|]\s*")
-_NAME = re.compile(r"[^\W\d]{2}")
+_MARK = re.compile(r"\s*(#|//|%|--(?= )|;(?=;* +[^\s;]+ +[^\s;]))")
+_REMARK = re.compile(r"\S\s+(#|//) (?=.*[^\W\d]{2})")
+_RULE = re.compile(r"\s*(#{4,}|(#|//|%) ?([-=*])\3{2,})\s*")
+_SEPARATOR = re.compile(r"[\t:,;|]")
+_LABELLED = re.compile(r"[\t:,;|][^\s:,;|]+$")
+_PROSE = re.compile(r"[^\W\d]{2}")
 
 
 def without_comments(lines: list[Line], alphabet: Alphabet | None) -> list[Line]:
-    marked = {number: found[1] for number, text in lines if (found := COMMENT.match(text))}
-    if marked:
-        others = _Others([text for number, text in lines if number not in marked], alphabet)
+    marks = {number: found[1] for number, text in lines if (found := _MARK.match(text))}
+    if marks:
+        others = _Others([text for number, text in lines if number not in marks], alphabet)
+        # `# ` begins a comment for certain where `#` stands nowhere else.
+        unspaced = [text for _, text in lines if not text.startswith("# ")]
+        is_hash_free = alphabet is None and unspaced and not any("#" in text for text in unspaced)
         lines = [
             (number, text)
             for number, text in lines
-            if number not in marked or not others.is_comment(number, text, marked[number])
+            if number not in marks
+            or not (
+                (is_hash_free and text.startswith("# "))
+                or others.show_a_comment(number, text.strip(), marks[number])
+            )
         ]
-    _refuse_remarks(lines, alphabet)
+    if lines and not abbadingo.looks_like(lines):  # whose lines state their length
+        _refuse_remarks(lines, alphabet)
     return lines
 
 
@@ -32,45 +43,49 @@ class _Others:
     """The lines that begin with no mark, which show what a word looks like."""
 
     def __init__(self, texts: Sequence[str], alphabet: Alphabet | None) -> None:
-        self.count, self.alphabet, self.text = len(texts), alphabet, "\n".join(texts)
-        self.characters = set(self.text)
-        self.has_spaces = any(map(_has_spaces, texts))
+        if texts and columns_named(tuple(_cells(texts[0]))):
+            texts = texts[1:]
+        self.alphabet, self.text = alphabet, "\n".join(texts)
+        self.characters, self.tokens = set(self.text), set(_tokens(self.text))
+        self.are_labelled = all(map(_SEPARATOR.search, texts))
+        self.has_spaces = any(" " in cell for text in texts for cell in _cells(text))
 
-    def is_comment(self, number: int, text: str, mark: str) -> bool:
-        if self.count and _has_spaces(text) and not self.has_spaces and self._is_prose(text):
-            return True
+    def show_a_comment(self, number: int, text: str, mark: str) -> bool:
+        rest, cells = text.lstrip(mark), _cells(text.lstrip(";"))
+        is_prose = " " in cells[0] and bool(_PROSE.search(cells[0]))
         if self.alphabet is not None:
-            is_symbol = any(symbol.startswith(mark[0]) for symbol in self.alphabet)
-            return not is_symbol and (mark == "#" or _has_spaces(text))
-        if mark in self.text or not self.count:
+            if not any(symbol.startswith(mark[0]) for symbol in self.alphabet):
+                return mark == "#" or is_prose or bool(_RULE.fullmatch(text))
+            return is_prose and self.alphabet.is_characters and not self.has_spaces
+        if not self.text or (self.are_labelled and _LABELLED.search(text)):
             return False
-        rest = set(text.strip().lstrip(mark)) - {" "}
-        if text.strip().lstrip(mark)[:1] in " =-*":
-            return mark == "#" or not rest or not rest <= self.characters
-        is_foreign = 2 * len(rest - self.characters) > len(rest)
-        if is_foreign and _has_spaces(text):
-            return True
-        if is_foreign and _NAME.search(text):
+        if is_prose:
+            return _is_remark(mark, _tokens(rest), self.tokens)
+        if mark in self.text:
+            return False
+        if _PROSE.search(cells[0]) and 2 * len(set(cells[0]) - self.characters - {*mark}) > len(
+            set(rest)
+        ):
             raise line_error(
                 number,
                 f"{quoted(text)} could be a comment or a word. "
                 f"Put a space after {mark} in a comment, or give the alphabet.",
             )
-        return False
-
-    def _is_prose(self, text: str) -> bool:
-        """Whether its spaces do more than set apart symbols."""
-        if self.alphabet is not None and not self.alphabet.is_characters:
-            return not self.alphabet.positions.keys() >= set(_word_part(text).split())
-        return bool(_NAME.search(_word_part(text)))
+        return bool(_RULE.fullmatch(text))
 
 
-def _word_part(text: str) -> str:
-    return _AROUND_SEPARATOR.split(text.strip().lstrip(";"))[0]
+def _is_remark(mark: str, said: list[str], usual: set[str]) -> bool:
+    """Whether neither the mark nor most of what follows it is among the usual symbols."""
+    is_new = 2 * len(set(said) - usual) > len(set(said))
+    return mark not in usual and is_new and not any(_MARK.match(f"{token} ") for token in said)
 
 
-def _has_spaces(text: str) -> bool:
-    return bool(_SPACED.search(_AROUND_SEPARATOR.sub(",", text.strip().lstrip(";"))))
+def _cells(text: str) -> list[str]:
+    return [cell.strip(' "') for cell in _SEPARATOR.split(text)]
+
+
+def _tokens(text: str) -> list[str]:
+    return _SEPARATOR.sub(" ", text).split()
 
 
 def _refuse_remarks(lines: list[Line], alphabet: Alphabet | None) -> None:
@@ -78,12 +93,12 @@ def _refuse_remarks(lines: list[Line], alphabet: Alphabet | None) -> None:
     remarks = {n: found for n, text in lines if " " in text and (found := _REMARK.search(text))}
     if not remarks:
         return
-    usual = set("".join(alphabet or ()))
+    usual = set(alphabet or ())
     for number, text in lines:
-        usual.update(text[: remarks[number].start(1)] if number in remarks else text)
+        usual.update(_tokens(text[: remarks[number].start(1)] if number in remarks else text))
     for number, found in remarks.items():
-        is_foreign = not usual >= set(found.string[found.end(1) :].replace(" ", ""))
-        if is_foreign and found[1][0] not in usual and '"' not in found.string:
+        mark, *said = _tokens(found.string[found.start(1) :])
+        if _is_remark(mark, said, usual) and '"' not in found.string:
             raise line_error(
                 number,
                 f"{quoted(found.string)} seems to end in a comment. "

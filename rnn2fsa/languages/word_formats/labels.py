@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from rnn2fsa.automata.alphabet import composed
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.automata.spelling import line_error, quoted, typed_outputs
 from rnn2fsa.languages.word_formats.rows import Row
@@ -91,4 +92,4 @@ def _class_names(counts: Counter[str]) -> dict[str, Output]:
         return _folded(text) if len(text) > 1 else text
 
     commonest = {key(text): text for text in sorted(counts, key=lambda t: (counts[t], t))}
-    return {text: commonest[key(text)] for text in counts}
+    return {text: composed(commonest[key(text)]) for text in counts}

@@ -63,15 +63,21 @@ def without_heading(
     rows: list[Row], alphabet: Alphabet | None, *, may_have_header: bool
 ) -> list[Row]:
     """Drop a title or a header from labelled words, or refuse a first row that could be one."""
-    below = _without_title(rows, alphabet)
+    counts = Counter(str(row.label).lower() for row in rows)
+    for index, row in enumerate(rows[: min(TITLE_LINES, len(rows) - 1)]):
+        if row.label is not None and (
+            counts[str(row.label).lower()] > 1 or is_truth(str(row.label))
+        ):
+            break
+        if is_usual_heading(str(row.word)) and is_usual_heading(str(row.label)):
+            return rows[index + 1 :]
+    below = _without_title(rows, counts, alphabet)
     first, *rest = below
     word, label = str(first.word).strip(), str(first.label)
     others = Counter(str(row.label).lower() for row in rest)
     is_odd = bool(rest) and label.lower() not in others and not is_truth(label)
     if len(below) < len(rows) or not (is_odd and _NAME.fullmatch(label)):
         return below
-    if is_usual_heading(word) and is_usual_heading(label):
-        return rest
     if not (may_have_header and _NAME.fullmatch(word)):
         return below
     is_foreign = not set(word) <= _characters(rest, alphabet)
@@ -126,9 +132,8 @@ def _characters(rows: Sequence[Row], alphabet: Alphabet | None) -> set[str]:
     return set("".join(alphabet or (str(row.word) for row in rows))) | {" ", EMPTY_WORD}
 
 
-def _without_title(rows: list[Row], alphabet: Alphabet | None) -> list[Row]:
+def _without_title(rows: list[Row], counts: Counter[str], alphabet: Alphabet | None) -> list[Row]:
     """Drop first rows, such as `email,ok`, whose label and spelling fit no other row."""
-    counts = Counter(str(row.label).lower() for row in rows)
     if rows[0][1:] == ("0", "1") and counts["1"] == 1 and {"true", "false"} <= counts.keys():
         return rows[1:]  # pandas numbers the columns that have no names.
 
