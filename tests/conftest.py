@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 from pathlib import Path
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from rnn2fsa.cli.main import main
 
+gc.set_threshold(10_000)  # as the program does
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # each of pytest's workers has one core
 
 settings.register_profile(

@@ -38,7 +38,7 @@ def timed(name):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
-    parser.add_argument("--seconds", type=float, default=30, help="for each extraction")
+    parser.add_argument("--seconds", type=float, default=10, help="for each extraction")
     arguments = parser.parse_args()
     for states, symbols in RANDOM:
         automaton = load_grammar(f"random:{states}:{symbols}").automaton

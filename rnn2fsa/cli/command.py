@@ -63,10 +63,15 @@ def _refuse_missing_file(arguments: Sequence[Argument]) -> None:
     """At once, as opening it would import torch. One of many models costs only its own row."""
     times_given = Counter(argument.parameter for argument in arguments)
     for parameter, text in arguments:
+        if os.path.exists(text) or times_given[parameter] > 1:  # noqa: PTH110
+            continue
         is_read = isinstance(parameter, click.Argument) or parameter.opts[0] in _READ_FLAGS
-        is_missing = parameter.type is FILE and not os.path.exists(text)  # noqa: PTH110
-        if is_read and is_missing and times_given[parameter] == 1:
+        if parameter.type is FILE and is_read:
             check_readable(text)
+        elif parameter.nargs == 1 and "GRAMMAR" in (parameter.metavar or ""):
+            from rnn2fsa.languages.grammar import check_spelling
+
+            check_spelling(text)
 
 
 def _section(option: click.Option) -> str:

@@ -5,7 +5,6 @@ flag is protected without being declared.
 """
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations, product
@@ -19,7 +18,6 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.files import is_same_file, refuse_overwriting
 
 _KEPT_IN_A_RUN = ("extraction.npz", "job.json")
-_USERS_CODE = re.compile(r"(.+\.py|[\w.]+):\w")
 
 
 class Argument(NamedTuple):
@@ -60,11 +58,11 @@ def check_outputs(arguments: Sequence[Argument]) -> None:
 
 def _read_with(inputs: Sequence[str]) -> Iterator[Path]:
     """The files that inputs bring along: ONNX's weights, and all that the user's code imports."""
-    from rnn2fsa.sweeps.inputs import code_input, file_input
+    from rnn2fsa.sweeps.inputs import code_input, file_input, split_code
 
     for text in inputs:
         with suppress(InputError, ValueError):  # the command will say what is wrong with it
-            is_code = _USERS_CODE.match(text) and not os.path.exists(text)  # noqa: PTH110
+            is_code = split_code(text)[0] and not os.path.exists(text)  # noqa: PTH110
             found = code_input(text) if is_code else file_input(text)
             yield from (found.folder / name for name in found.files)
 

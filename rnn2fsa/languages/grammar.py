@@ -68,9 +68,15 @@ def load_grammar(source: GrammarLike, *, alphabet: Iterable[str] | None = None) 
         return _adapted(RegularGrammar(text, dfa), symbols)
     if not isinstance(source, str) or _is_file(text):
         return _from_file(text, check_readable(text), symbols)
-    if mistake := _mistake(text):
-        raise InputError(f"{mistake} If you mean a regex, put it in parentheses.")
+    check_spelling(text)
     return _from_regex(text, text, symbols)
+
+
+def check_spelling(text: str) -> None:
+    """Refuse text that looks like the name of a grammar or a file, and is neither."""
+    is_known = text.lower() in _named_files() or _RANDOM.fullmatch(text) or _is_file(text)
+    if not is_known and (mistake := _mistake(text)):
+        raise InputError(f"{mistake} If you mean a regex, put it in parentheses.")
 
 
 def grammar_names() -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments import catalogue
 from rnn2fsa.experiments.protocol import Run, Setup
-from rnn2fsa.sweeps.inputs import Input, code_input, data_input, file_input
+from rnn2fsa.sweeps.inputs import Input, code_input, data_input, file_input, split_code
 from rnn2fsa.sweeps.jobs import JobResult, Locate, Result, SweepJob
 from rnn2fsa.sweeps.performing import use_one_thread
 from rnn2fsa.sweeps.running import Progress, run_jobs
@@ -76,9 +76,9 @@ def experiment_rows(folder: Path, locate: Locate, *, name: str, fields: dict[str
 
     use_one_thread()
     (model,), study = fields["models"], catalogue.study_named(name)
-    module, colon, member = model.rpartition(":")
+    module, member = split_code(model)
     if model not in study.models:
-        model = locate(model) if locate(model) != model else f"{locate(module)}{colon}{member}"
+        model = locate(model) if locate(model) != model else f"{locate(module)}{member}"
     data = tuple(Path(locate(path)) for path in fields["data"])
     setup = replace(Setup(**fields), folder=folder, data=data, models=(model,))
     results = run_study(study, setup)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,8 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.files import check_readable
 
 MAX_FILES = 100_000
+
+_MEMBER = re.compile(r":[\w.]+\s*(\(.*\))?\s*$", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -61,9 +64,15 @@ def data_input(typed: str, results: Path) -> Input:
     return Input(typed, folder, _present(folder, names), "")
 
 
+def split_code(typed: str) -> tuple[str, str]:
+    """The module, and the rest from its colon on. A path or a class's arguments may hold more."""
+    found = _MEMBER.search(typed)
+    return (typed[: found.start()], found[0]) if found else ("", typed)
+
+
 def code_input(typed: str) -> Input:
     """The user's MODULE:NAME, and what it imports from its own folder. Nothing is run."""
-    module = typed.rpartition(":")[0]
+    module, _ = split_code(typed)
     script = _absolute(check_readable(module)) if module.endswith(".py") else None
     folder = script.parent if script else Path.cwd()
     finder = ModuleFinder([str(folder)])

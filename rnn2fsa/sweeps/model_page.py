@@ -38,10 +38,8 @@ def write_sweep_page(sweep: ModelSweep, path: Path) -> None:
 
 
 def _replayed(row: Row, sweep: ModelSweep) -> Replayed:
-    """A record from an earlier release lacks the network's answer."""
     rule, word = sweep.groups[row["group"] - 1].automaton, tuple(row["counterexample"])
-    replayed = Replayed.of(rule.alphabet, word, None, rule.run(word))
-    return replace(replayed, network=row.get("network_answer", "another answer"))
+    return Replayed.of(rule.alphabet, word, row["network_answer"], rule.run(word))
 
 
 def _explorer(group: Group) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from rnn2fsa.budget import Budget
 from rnn2fsa.errors import InputError
 from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.sweeps.grouping import grouped
-from rnn2fsa.sweeps.inputs import Input, code_input, file_input
+from rnn2fsa.sweeps.inputs import Input, code_input, file_input, split_code
 from rnn2fsa.sweeps.jobs import JobResult, Locate, Result, SweepJob
 from rnn2fsa.sweeps.performing import use_one_thread
 from rnn2fsa.sweeps.running import Progress, run_jobs
@@ -93,8 +93,8 @@ def extract_row(
     files = {name: locate(reading[name]) for name in _FILE_OPTIONS if name in reading}
     files |= {name: locate(settings[name]) for name in _FILE_SETTINGS if settings[name]}
     if code := reading.get("code"):
-        module, colon, member = code.rpartition(":")
-        files["code"] = f"{locate(module)}{colon}{member}"
+        module, member = split_code(code)
+        files["code"] = f"{locate(module)}{member}"
     (folder / FILE_NAME).unlink(missing_ok=True)  # going on from it would give another result
     arguments: dict[str, Any] = reading | settings | files
     result = extract(Path(locate(model)), budget=Budget(**limits), run=folder, **arguments)

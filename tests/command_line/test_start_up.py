@@ -35,7 +35,8 @@ def last_twice(numbers):
         ("run tomita3 0101", "reject"),
         ("compare tomita1 tomita2", "differ"),
         ("extract missing.pt", "Cannot read"),
-        ("verify missing.pt --regex 0", "Cannot read"),
+        ("verify README.md --against tomita9", "No grammar"),
+        ("train missing.csv -o new.pt", "no file"),
     ],
 )
 def test_a_light_command_imports_nothing_heavy(line, printed):

@@ -131,6 +131,7 @@ def test_an_input_has_the_files_that_its_reader_opens():
     Path("data/helper.py").write_text("")
     assert file_input("data/a.gold").files == ("a.gold", "a.text")
     assert code_input("data/own.py:load").files == ("helper.py", "own.py")
+    assert code_input("data/own.py:Net(2, name='a:b')").files == ("helper.py", "own.py")
     assert code_input("json:loads").files == ()
     everything = ("a.gold", "a.text", "helper.py", "own.py", "sub/b.txt", "unused.py")
     assert data_input("data", Path("data/out")).files == everything
