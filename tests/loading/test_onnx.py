@@ -57,7 +57,7 @@ def test_a_fixed_length_and_batch(tmp_path, batch):
 
 
 def graph(path, cell="RNN", *, tokens="int64", before=(), inputs=(), after=(), head=None, **named):
-    """Tokens (time, words), an embedding, a cell and a Gemm. `before` and `after` rewrite x and h."""
+    """An embedding, a cell and a Gemm. `before` and `after` rewrite the cell's x and h."""
     rng, gates = np.random.default_rng(0), {"RNN": 1, "GRU": 3, "LSTM": 4}[cell]
     shapes = {"E": (3, 4), "W": (1, 4 * gates, 4), "R": (1, 4 * gates, 4), "B": (1, 8 * gates)}
     shapes |= {"H": (4, 4), "b": (4,), "start": (1, 1, 4), "P": (1, 12)}

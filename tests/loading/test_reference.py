@@ -1,4 +1,4 @@
-"""The user's own code is the truth: a copy is held to it, keeps it, and cannot be derailed by it."""
+"""The user's own code is the truth: a copy is held to it and keeps it, whatever it does."""
 
 import copy
 import json

@@ -102,7 +102,7 @@ def test_a_transformer_is_a_black_box_with_dropout_off():
     assert module.training and not isinstance(model, Stepper)
     assert_same(model, module.eval())
     assert model.run("") is False
-    with pytest.raises(InputError, match="30 symbols.*--max-length 20"):
+    with pytest.raises(InputError, match=r"30 symbols.*--max-length 20"):
         model.run("a" * 30)
 
 

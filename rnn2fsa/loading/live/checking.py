@@ -39,25 +39,25 @@ _ENDINGS: dict[str, Callable[[Tensor], Tensor]] = {
 class _Trial:
     """Some words, and what the model itself makes of them."""
 
-    def __init__(self, own: ForwardModel, words: WordBatch) -> None:
+    def __init__(self, own: ForwardModel, words: WordBatch, may_squash: bool = True) -> None:
         self.words = words
         rows = own.feeding.fed(words)
         self.outputs = self.logits = own.outputs(rows)
         self.scores = own.decided(self.outputs)
-        if run := own.forward.call.run_to_logits:
+        if may_squash and (run := own.forward.call.run_to_logits):
             forward = replace(own.forward, call=replace(own.forward.call, run=run))
             self.logits = replace(own, forward=forward, decision=Decision(())).outputs(rows)
+        self.is_squashed = not np.array_equal(self.logits, self.outputs, equal_nan=True)
 
     def close(self, logits: Floats, ending: str, tolerance: float) -> Bools:
         """Whether each word's outputs are ours, judged before the ending saturates them."""
         ours = _ENDINGS[ending](torch.tensor(logits)).numpy()
         close = np.isclose(ours, self.outputs, tolerance, tolerance / 5, equal_nan=True)
-        if not np.array_equal(self.logits, self.outputs, equal_nan=True):
+        if self.is_squashed:
             # A sum errs by a share of its terms, however near to zero it comes.
             sizes = np.nan_to_num(np.abs(logits)).max(axis=1, keepdims=True)
-            rounding = (
-                tolerance / 5 * np.maximum(sizes, max(np.quantile(sizes, 0.5, method="lower"), 1))
-            )
+            usual = max(np.quantile(sizes, 0.5, method="lower"), 1)
+            rounding = tolerance / 5 * np.maximum(sizes, usual)
             close &= np.isclose(logits, self.logits, tolerance, rounding, equal_nan=True)
         elif ending not in ("", "log-softmax"):
             close &= np.abs(logits) < _SATURATED
@@ -73,9 +73,13 @@ class _Trial:
 class CopyCheck:
     """The strict test that any copy must pass, whether read from weights or cut from `forward`."""
 
-    def __init__(self, own: ForwardModel, rounding: float = 1) -> None:
-        """`rounding` is how many times more than usual the model's own arithmetic errs."""
+    def __init__(self, own: ForwardModel, rounding: float = 1, *, brief: bool = False) -> None:
+        """`rounding` is how many times more than usual the model's own arithmetic errs.
+
+        A `brief` check is for layers that are already known to treat long words as short ones.
+        """
         self.own, self._rounding = own, rounding
+        self._long_lengths = _LONG_LENGTHS[: 1 if brief else None]
         self._rng = np.random.default_rng(0)
         self._long: dict[int, _Trial] = {}
 
@@ -97,7 +101,7 @@ class CopyCheck:
             name for name in _ENDINGS if short.close(ours, name, 1e-4 * self._rounding).all()
         )
         ending = next(
-            (name for name in endings if self._decide_alike(scores, decision, name)), None
+            (name for name in endings if self._decide_alike(scores, ours, decision, name)), None
         )
         if ending is None or short.changed_answers(scores, self._rounding).any():
             return OTHER_OUTPUTS
@@ -116,11 +120,17 @@ class CopyCheck:
             return "it fails on long words"
         return ""
 
-    def _decide_alike(self, scores: Floats, decision: Decision, ending: str) -> bool:
+    def _decide_alike(
+        self, scores: Floats, logits: Floats, decision: Decision, ending: str
+    ) -> bool:
         """Equal margins, or an ending that cannot move a word across the threshold."""
         own, theirs = self.own.decision, self._short.scores
-        if np.allclose(scores - scores[:, :1], theirs - theirs[:, :1], 1e-3, 1e-3, equal_nan=True):
+        if _lead_alike(scores, theirs):
             return True
+        if not own.on_threshold and ending.startswith(
+            "sigmoid and"
+        ):  # whose ties a copy must share
+            return _lead_alike(scores, self.own.decided(torch.tensor(logits).sigmoid().numpy()))
         if not own.on_threshold:
             return ending.endswith("softmax")
         is_probability = ending == ("softmax" if self.own.width > 1 else "sigmoid")
@@ -153,9 +163,10 @@ class CopyCheck:
         own = replace(self.own, forward=replace(self.own.forward, recurrent=True))
         room = own.feeding.pad_to - len(own.feeding.start_rows + own.feeding.end_rows)
         fitting = (room // 2, room - 1, room) if room > _SHORT_LENGTHS[-1] else ()
-        for length in (*fitting, *(length for length in _LONG_LENGTHS if length > room)):
+        for length in (*fitting, *(length for length in self._long_lengths if length > room)):
             if length not in self._long:
-                self._long[length] = _Trial(own, WordBatch.of(self._long_words(length)))
+                words = WordBatch.of(self._long_words(length))
+                self._long[length] = _Trial(own, words, self._short.is_squashed)
             yield self._long[length]
 
     def _long_words(self, length: int) -> Iterator[Ints]:
@@ -168,6 +179,10 @@ class CopyCheck:
             example = short.words[len(short.words) - 1 - index][:length]
             filler = self._rng.integers(symbols, size=length - len(example))
             yield from (np.concatenate([example, filler]), np.concatenate([filler, example]))
+
+
+def _lead_alike(first: Floats, second: Floats) -> bool:
+    return np.allclose(first - first[:, :1], second - second[:, :1], 1e-3, 1e-3, equal_nan=True)
 
 
 def _overflowed(outputs: Floats) -> Bools:

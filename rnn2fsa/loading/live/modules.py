@@ -46,7 +46,7 @@ class LiveModule(Runnable):
             self._contents.beside |= beside
             self._beside = self._contents.beside
         self._architecture: Change | None = None  # the one that matched, once that is known
-        self._is_stock = True
+        self._is_stock, self._passed_long_words = True, False
         self._graphs: dict[str, Graph | str] = {}  # by the way it is called
 
     def sizes(self, options: ModelOptions) -> list[int]:
@@ -65,8 +65,12 @@ class LiveModule(Runnable):
     def copy(
         self, own: ForwardModel, options: ModelOptions, words: WordList | None
     ) -> Reading | str:
-        stock = self._stock_copy(CopyCheck(own), options, words)
-        if isinstance(stock, Reading) and isinstance(stock.model, Stepper):
+        stock = self._stock_copy(CopyCheck(own, brief=self._passed_long_words), options, words)
+        if isinstance(stock, Reading):
+            self._passed_long_words |= not own.feeding.cut_to
+            if isinstance(stock.model, Stepper):
+                return stock
+        elif stock != _NO_STOCK_NETWORK:  # a step that is cut from short words would miss it too
             return stock
         if (call := own.forward.call.text) not in self._graphs:
             self._graphs[call] = graph_of(own.forward)

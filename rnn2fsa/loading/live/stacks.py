@@ -87,7 +87,7 @@ class Stack:
         levels = [(layer,) for layer in self.layers]
         model = build_network(feeding, decision, self.table, levels, "last", head, options.device)
         reading = Reading(model, [], decision, self._described(), feeding=own.feeding)
-        return checked_copy(CopyCheck(own), reading)
+        return checked_copy(CopyCheck(own, brief=True), reading)
 
     def _described(self) -> dict[str, str]:
         cells = [
