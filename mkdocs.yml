@@ -18,6 +18,8 @@ nav:
   - Guides:
       - models.md
       - own-code.md
+      - onnx.md
+      - keras.md
       - extraction.md
       - probabilistic.md
       - pushdown.md

@@ -82,7 +82,8 @@ class Runnable(ABC):
 
         copy = self.copy(own, options, words)
         if isinstance(copy, Reading):
-            found = copy.found | found | {"checked": "our outputs equal its own on test words"}
+            checked = {"checked": "our outputs equal its own on test words"}
+            found = {"holds": self.holds} | copy.found | found | checked
             return replace(copy, assumptions=assumptions, found=found, doubt="")
         if not own.can_answer(()):
             answer = "reject" if own.classes[0] is False else own.classes[0]
