@@ -1,7 +1,7 @@
 """Limits on time and queries."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rnn2fsa import clock
 from rnn2fsa.errors import InputError, ModelFailure
@@ -45,6 +45,12 @@ class Meter:
             )
         )
         part._whole = self
+        return part
+
+    def at_most(self, queries: int) -> "Meter":
+        """A part that ends after that many queries, if this one has not ended before."""
+        part = self.part(1)
+        part.budget = replace(part.budget, queries=int(max(min(queries, self.queries_left), 1)))
         return part
 
     def spend(self, queries: int) -> None:

@@ -11,6 +11,7 @@ from rnn2fsa.budget import Meter
 from rnn2fsa.errors import InputError
 from rnn2fsa.extraction.result import Result
 from rnn2fsa.extraction.word_classes import ClassTeacher
+from rnn2fsa.extraction.words.lengths import Lengths
 from rnn2fsa.learning.protocols import Counterexamples, EquivalenceTest, Learner, Outcome
 from rnn2fsa.networks.protocol import Model
 
@@ -85,6 +86,10 @@ class Request:
             raise InputError(f"The error {self.error!r} is unknown. Use 'balanced' or 'plain'.")
         if self.z3 and self.equivalence:
             raise InputError("z3 asks no equivalence queries. Choose one of the two.")
+
+    @property
+    def lengths(self) -> Lengths:
+        return Lengths(int(self.ignore_empty), self.max_length)
 
     def refuse_learner(self, kind: str) -> None:
         if self.learner or self.equivalence or self.z3:

@@ -9,8 +9,32 @@ LABELS = 0.15  # of the time: the network's accuracy on the user's labels
 HINT = 0.25  # trying whether another kind would suit better; mostly a glance settles it
 
 # DFAs, Moore and Mealy machines
-FINITE_WORK = 0.96  # of the time; the rest is for the figures and the replay
-SENTENCE_RULE = 0.6
+FINITE_WORK = 0.97  # of the time; the rest is for replaying the counterexamples
+SHORT_WORDS = 0.2
+USER_WORDS = 0.1  # for each of their three parts
+KNOWN_WORDS = 0.25
+RARE_WORDS = 0.8  # of KNOWN_WORDS
+FARTHEST_FIRST = 0.55  # of RARE_WORDS
+RULE_LEARNER = 0.25
+ONE_TEST_LEARNER = 0.7  # in its place, where the user chose the test; no ladder is climbed then
+RULE_REVISION, BRIEF_REVISION = 0.25, 0.03
+RULE_FITTING = 0.65
+FITTED_WORDS, FIRST_FITS, TIDYING = 0.2, 0.85, 0.4  # of RULE_FITTING
+SOLVER = 0.9
+FIDELITY = 0.08
+FEED, FIGURES, CHOOSING = 0.04, 0.06, 0.12  # the three sets of words for the ladder
+SHRINKING = 0.03
+FAMILIES = 0.08
+LADDER = 0.98
+THOROUGH_SEARCH = 0.6  # of LADDER, as are the next six
+LEARNER_BEFORE_GROWTH, LEARNER_ALONE = 0.1, 0.6
+MORE_FEED = 0.12
+GROWTH_TO_MAX_STATES, GROWTH = 0.5, 0.85
+FIRST_COMPACTION = 0.7
+FRESH_START = 0.3  # of a compaction
+REFINEMENT, SHRINKING_ONE = 0.3, 0.2  # of a thorough search
+SECOND_THOUGHTS, SECOND_FIDELITY = 0.3, 0.5  # judging rungs as rules, and measuring a new rule
+PROOF = 0.5
 
 # Probabilistic automata
 PROBABILISTIC_WORK = 0.92  # of the time; the rest is for the figures and the n-gram tables

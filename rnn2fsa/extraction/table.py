@@ -29,6 +29,20 @@ class Table:
         columns = tables.writable(automaton.transitions[:, groups.leaders])
         return Table(columns, labels, groups.groups)
 
+    @staticmethod
+    def of_symbols(transitions: Ints, labels: Ints) -> "Table":
+        """The minimal table for transitions that have a column for every symbol."""
+        return Table(transitions, labels, np.arange(transitions.shape[1])).regrouped()
+
+    @staticmethod
+    def constant(label: int, symbols: int) -> "Table":
+        return Table(np.zeros((1, 1), np.int32), np.array([label]), np.zeros(symbols, np.int64))
+
+    @property
+    def by_symbol(self) -> Ints:
+        """(states, symbols)"""
+        return self.transitions[:, self.groups]
+
     @property
     def size(self) -> int:
         return len(self.labels)
@@ -37,7 +51,7 @@ class Table:
         """Whether two minimal tables behave alike."""
         if other is None or self.size != other.size:
             return False
-        both = [table.transitions[:, table.groups] for table in (self, other)]
+        both = [table.by_symbol for table in (self, other)]
         labels = np.concatenate([self.labels, other.labels])
         classes = tables.equivalence_classes(np.vstack([both[0], both[1] + self.size]), labels)
         return bool(classes[0] == classes[self.size])
@@ -55,6 +69,13 @@ class Table:
     def minimised(self) -> "Table":
         kept, transitions = tables.minimise(self.transitions, self.labels, 0)
         return Table(tables.writable(transitions), self.labels[kept], self.groups)
+
+    def regrouped(self) -> "Table":
+        """Minimal, with the fewest columns. Two that behave alike have equal arrays."""
+        table = self.minimised()
+        groups = SymbolGroups(table.by_symbol.T)
+        order, transitions = tables.renumber(table.by_symbol[:, groups.leaders], 0)
+        return Table(tables.writable(transitions), table.labels[order], groups.groups)
 
     def cheapest_start(self) -> "Table":
         """The smallest table that differs from this minimal one on the empty word at most."""

@@ -18,13 +18,12 @@ from rnn2fsa.automata.machines import Automaton, Output
 from rnn2fsa.automata.spelling import quoted
 from rnn2fsa.budget import Meter
 from rnn2fsa.errors import InputError
-from rnn2fsa.extraction.finite.readable import readable_rule
 from rnn2fsa.extraction.result import Result
-from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.samples import Sample
 from rnn2fsa.files import PathLike
 from rnn2fsa.languages.word_classes import WordClasses, word_classes_from
 from rnn2fsa.languages.word_files import WordList
+from rnn2fsa.learning.queries import Queries
 from rnn2fsa.loading.opening import OpenedModel
 from rnn2fsa.networks.protocol import Model
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
@@ -48,16 +47,10 @@ class ClassTeacher:
     held_out: WordBatch
     tests: Sequence[tuple[Word, Output]]
 
-    def rule(self, meter: Meter, seed: int, max_states: int | None = None) -> Table | None:
-        """Fitted to the network's answers on real sentences, if there are enough of them."""
-        words = self.fitting.take(slice(int(min(len(self.fitting), meter.queries_left / 2))))
-        if len(words) < _FEWEST_FITTED:
-            return None
-        meter.spend(len(words))
-        answers, is_long = self.network.classify(words), np.zeros(len(words), bool)
-        sample = Sample(words.mapped(self.class_of), answers, is_long, is_balanced=False)
-        rng = np.random.default_rng(seed)
-        return readable_rule(sample, len(self.standing), max_states or np.inf, meter, rng)
+    def fitting_sample(self, meter: Meter) -> Sample:
+        """The classes of real sentences, with the network's answers on their own words."""
+        answered = Sample.asked(self.fitting, Queries(self.network, meter))
+        return Sample.of(answered.words.mapped(self.class_of), answered.labels)
 
     def fidelity(self, automaton: Automaton) -> float:
         """The share of held-out sentences on which it answers as the network does."""

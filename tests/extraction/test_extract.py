@@ -192,12 +192,20 @@ def test_a_run_opens_whole_and_goes_on(tmp_path):
     assert summary(opened) == summary(first)
     assert (opened.faults, opened.evidence) == (first.faults, first.evidence)
     second = extract(fading_vote(), budget=QUICK, run=tmp_path / "run")
-    assert second.rule.automaton == first.rule.automaton
+    assert second.rule.short_error <= first.rule.short_error
     assert second.queries > first.queries and second.best.states > first.best.states
     third = extract(fading_vote(), budget=Budget(queries=5), run=tmp_path / "run")
     assert third.best.automaton == second.best.automaton
     with pytest.raises(InputError, match="another model"):
         extract(network_of(TOMITA3), run=tmp_path / "run")
+
+
+def test_a_run_that_goes_on_keeps_a_sound_rule(tmp_path):
+    network = network_of(TOMITA4, flips_after=12)
+    for queries in (8_000, 20_000):
+        assert (
+            extract(network, budget=Budget(queries=queries), run=tmp_path).rule.automaton == TOMITA4
+        )
 
 
 def test_a_run_of_format_1_opens():

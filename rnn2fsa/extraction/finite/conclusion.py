@@ -1,125 +1,177 @@
-"""From what a job gathered to the result: figures on unseen words, and replayed counterexamples."""
+"""From what was gathered to the result: figures on unseen words, and replayed counterexamples."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from rnn2fsa.arrays import Bools
+from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.extraction.finite.job import Job
-from rnn2fsa.extraction.finite.result import Evidence, Extraction, Fault, Rung
+from rnn2fsa.automata.machines import Output
+from rnn2fsa.budget import Meter
+from rnn2fsa.extraction.finite.gathered import Gathered
+from rnn2fsa.extraction.finite.learning import LearningLoop
+from rnn2fsa.extraction.finite.result import Evidence, Extraction, Fault, LengthRange, Rung
+from rnn2fsa.extraction.finite.visitors import visitors_of
+from rnn2fsa.extraction.presenting import length_ranges
+from rnn2fsa.extraction.request import Request
 from rnn2fsa.extraction.result import Stop
+from rnn2fsa.extraction.stopping import replayed
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.samples import Sample
+from rnn2fsa.learning.protocols import NoneFound
 
-_FAULTS_SHOWN = 5
+_FAULTS_SHOWN, _SUSPECTS_A_RUNG = 5, 2
 
 
-def conclude(job: Job, kind: str, stopped: Stop) -> Extraction:
-    model, figures = job.model, job.figures
-    tables, rule = _rungs(job)
+def conclude(
+    request: Request, now: Gathered, loop: LearningLoop, kind: str, stopped: Stop, meter: Meter
+) -> Extraction:
+    model, figures, tables = request.model, now.sets.figures, _tables(request, now)
+    rule_index = tables.index(now.rule)
     wrong = [figures.wrong(table) for table in tables]
-    pool, unfaulted = _Pool(job), job.unfaulted
+    seen = [loop.counterexamples, now.faults, *now.user_words, now.sets.choosing, now.sets.feed]
     suspects = [
-        pool.faults(table, figures.words.take(mistakes), _FAULTS_SHOWN if table is rule else 2)
+        _shortest_wrong(request, now, table, figures.words.take(mistakes), seen)
         for table, mistakes in zip(tables, wrong, strict=True)
     ]
-    faults = _replayed(job, tables, suspects)
+    users = Sample.join([*now.user_words])
+    yours = _shortest(users.words.take(users.wrong(now.rule)), _FAULTS_SHOWN)
+    answers = replayed(model, WordBatch.join([yours, *suspects]).decode(model.alphabet), meter)
+    faults = [_confirmed(request, *pair, answers) for pair in zip(tables, suspects, strict=True)]
+    parts = _by_length(figures)
     ladder = tuple(
         Rung(
             short_error=figures.part_error(mistakes, long=False),
             long_error=figures.part_error(mistakes, long=True),
             counterexample=found[0].word if found else None,
+            network_answer=found[0].network if found else None,
+            length_errors=tuple(part.error(mistakes[inside]) for _, inside, part in parts),
             table=table,
             spelling=(model.alphabet, model.classes, kind),
-            choosing_error=-1 if table.is_like(unfaulted) else job.ladder.error_of(table),
+            choosing_error=_choosing_error(now, table),
         )
         for table, mistakes, found in zip(tables, wrong, faults, strict=True)
     )
-    constant = min((figures.wrong(table) for table in job.constants()), key=figures.error)
-    evidence = Evidence(
-        exhaustive_length=job.short.length,
-        short_words=int((~figures.is_long).sum()),
-        long_words=int(figures.is_long.sum()),
-        longest_short=job.longest_short,
-        longest_long=int(figures.words.lengths.max(initial=0)),
-        baseline_short_error=figures.part_error(constant, long=False),
-        baseline_long_error=figures.part_error(constant, long=True),
-        words_tested=job.words_tested,
-        ignores_empty=job.ignore_empty,
-        error="balanced" if figures.is_balanced else "plain",
-    )
+    own = [replace(each, is_yours=True) for each in _confirmed(request, now.rule, yours, answers)]
+    others = [each for each in faults[rule_index] if each.word not in [o.word for o in own]]
+    rule = ladder[rule_index]
     return Extraction(
         kind=kind,
-        centres=job.centres,
         ladder=ladder,
-        rule=ladder[tables.index(rule)],
-        faults=tuple(faults[tables.index(rule)]),
+        rule=rule,
+        faults=(*own, *others)[:_FAULTS_SHOWN],
         stopped=stopped,
-        evidence=evidence,
-        notes=tuple(job.notes),
-        warnings=tuple(_warnings(job, rule)),
+        evidence=_evidence(request, now, parts),
+        fidelity=now.fidelity,
+        families=() if kind == "mealy" else now.families,  # which name a Moore machine's states
+        learner=loop.learner_name,
+        found_by=loop.found_by,
+        class_names=model.class_names,
+        visitors=visitors_of(rule.automaton, request.words) if request.words else (),
+        centres=now.climbed.centres,
+        notes=now.notes,
+        warnings=(*loop.warnings, *_warnings(request, now, rule, seen)),
     )
 
 
-def _rungs(job: Job) -> tuple[list[Table], Table]:
+def _tables(request: Request, now: Gathered) -> list[Table]:
     """The ladder's steps, the rule, and a table that the search could not fault.
 
     Steps above `max_states` stay only where an earlier run may have found them.
     """
-    limit = np.inf if job.earlier.runs else job.max_states or np.inf
-    tables = [step.table for step in job.ladder.steps if step.table.size <= limit]
-    tables = tables or [*job.earlier.tables] or job.constants()[:1]
-    rule = job.rule or (job.first_rungs or tables)[-1]
-    named = [rule] if job.settled is None or job.settled.is_like(rule) else [rule, job.settled]
-    tables += [table for table in job.earlier.tables if table.size > tables[-1].size]
-    others = [table for table in tables if not any(map(table.is_like, named))]
-    return sorted([*named, *others], key=lambda table: table.size), rule
+    limit = np.inf if request.earlier_runs else request.max_states or np.inf
+    steps = [step.table for step in now.climbed.ladder.steps if step.table.size <= limit]
+    steps = steps or [Table.constant(now.rule.labels[0], len(now.rule.groups)), *now.hypotheses]
+    named, settled = [now.rule], now.climbed.settled
+    named += [settled.table] if settled and not settled.table.is_like(now.rule) else []
+    earlier = [rung.table for rung in request.earlier.ladder] if request.earlier else []
+    steps += [table for table in earlier if table.size > max(step.size for step in steps)]
+    others = [table for table in steps if not any(map(table.is_like, named))]
+    return sorted([*named, *others], key=lambda table: table.size)
 
 
-class _Pool:
-    """Every word whose answer is known, shortest first."""
-
-    def __init__(self, job: Job) -> None:
-        self._job = job
-        self._samples = [job.hunter.found, job.ladder.choosing, job.feed]
-
-    def faults(self, table: Table, known: WordBatch, most: int) -> WordBatch:
-        job = self._job
-        if len(words := job.short.faults(table, job.shortest, most)) == most:
-            return words
-        known = known.take(np.argsort(known.lengths, kind="stable")[: 4 * most])
-        parts, bound = [words, known], known.lengths.max() if len(known) >= most else np.inf
-        for sample in self._samples:
-            shorter = sample.take(sample.words.lengths < bound)
-            wrong = np.flatnonzero(shorter.wrong(table))
-            wrong = wrong[np.argsort(shorter.words.lengths[wrong], kind="stable")]
-            parts.append(shorter.words.take(wrong[: 4 * most]))
-        distinct = {tuple(word.tolist()) for word in WordBatch.join(parts)}
-        return WordBatch.of(sorted(distinct, key=lambda word: (len(word), word))[:most])
+def _choosing_error(now: Gathered, table: Table) -> float:
+    error, settled = now.climbed.ladder.error_of(table), now.climbed.settled
+    return -1 if not error and settled and table.is_like(settled.table) else error
 
 
-def _replayed(job: Job, tables: list[Table], suspects: list[WordBatch]) -> list[list[Fault]]:
-    model = job.model
-    words = list(dict.fromkeys(WordBatch.join(suspects).decode(model.alphabet)))
-    answers = dict(zip(words, model.replay_all(words), strict=True))
+def _shortest_wrong(
+    request: Request, now: Gathered, table: Table, known: WordBatch, samples: list[Sample]
+) -> WordBatch:
+    most = _FAULTS_SHOWN if table is now.rule else _SUSPECTS_A_RUNG
+    if len(words := now.short.faults(table, request.lengths.shortest, most)) == most:
+        return words
+    words = _shortest(WordBatch.join([words, known]), most)
+    for sample in samples:
+        shorter = sample.take(
+            sample.words.lengths < (words.lengths[-1] if len(words) == most else np.inf)
+        )
+        found = request.lengths.kept(shorter.words.take(shorter.wrong(table)))
+        words = _shortest(WordBatch.join([words, found]), most)
+    return words
+
+
+def _shortest(words: WordBatch, most: int) -> WordBatch:
+    words = words.take(np.argsort(words.lengths, kind="stable")[: 20 * most])
+    distinct = {tuple(word.tolist()) for word in words}
+    return WordBatch.of(sorted(distinct, key=lambda word: (len(word), word))[:most])
+
+
+def _confirmed(
+    request: Request, table: Table, words: WordBatch, answers: dict[Word, Output]
+) -> list[Fault]:
+    model = request.model
+    pairs = zip(words.decode(model.alphabet), table.classify(words), strict=True)
     return [
-        [
-            Fault(word, answers[word], model.classes[label])
-            for word, label in zip(batch.decode(model.alphabet), table.classify(batch), strict=True)
-            if answers[word] != model.classes[label]
-        ]
-        for table, batch in zip(tables, suspects, strict=True)
+        Fault(word, answers[word], model.classes[label])
+        for word, label in pairs
+        if word in answers and answers[word] != model.classes[label]
     ]
 
 
-def _warnings(job: Job, rule: Table) -> list[str]:
-    warnings = sorted(job.warnings)
-    if not job.ignore_empty and rule.cheapest_start().size < rule.size:
+def _by_length(figures: Sample) -> list[tuple[str, Bools, Sample]]:
+    together = replace(figures, is_long=np.zeros(len(figures), bool))
+    ranges = length_ranges(figures.words.lengths)
+    return [(name, inside, together.take(inside)) for name, inside in ranges.items()]
+
+
+def _evidence(request: Request, now: Gathered, parts: list[tuple[str, Bools, Sample]]) -> Evidence:
+    figures, settled = now.sets.figures, now.climbed.settled
+    constant = figures.wrong_if_constant()
+    tested = settled.outcome.tested if settled and isinstance(settled.outcome, NoneFound) else 0
+    return Evidence(
+        exhaustive_length=now.short.length,
+        short_words=int((~figures.is_long).sum()),
+        long_words=int(figures.is_long.sum()),
+        longest_short=now.sets.longest_short,
+        longest_long=int(figures.words.lengths.max(initial=0)),
+        baseline_short_error=figures.part_error(constant, long=False),
+        baseline_long_error=figures.part_error(constant, long=True),
+        words_tested=tested,
+        ignores_empty=request.ignore_empty,
+        error="balanced" if figures.is_balanced else "plain",
+        source="in and near yours" if request.words else "in and near the rule's language",
+        effective_words=(figures.effective_size(long=False), figures.effective_size(long=True)),
+        lengths=tuple(
+            LengthRange(name, len(part), part.error(part.wrong_if_constant()))
+            for name, _, part in parts
+        ),
+    )
+
+
+def _warnings(request: Request, now: Gathered, rule: Rung, seen: list[Sample]) -> list[str]:
+    warnings, advice = [], "If the network was not trained on that word, pass --ignore-empty."
+    if not request.ignore_empty and now.rule.cheapest_start().size < now.rule.size:
         warnings.append(
             "One of the rule's states is there only for the network's answer on the empty word. "
-            "If the network was not trained on that word, pass --ignore-empty."
+            + advice
         )
-    seen = np.concatenate(
-        [*job.short.levels[job.shortest :], job.feed.labels, job.hunter.found.labels]
-    )
-    if len(seen) and seen.min() == seen.max():
+    elif rule.counterexample == ():
+        warnings.append(f"The network breaks the rule on the empty word. {advice}")
+    levels = now.short.levels[request.lengths.shortest :]
+    answers = np.concatenate([*levels, *(sample.labels for sample in seen)])
+    if len(answers) and answers.min() == answers.max():
         warnings.append(
             "The network gave one answer on every word tried. "
             "Show it words of the other kind with --words, and check `rnn2fsa inspect`."

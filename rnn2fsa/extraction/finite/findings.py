@@ -6,7 +6,12 @@ from typing import Literal
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.spelling import counted
 from rnn2fsa.extraction.finite.result import Extraction, Fault, Rung
-from rnn2fsa.extraction.finite.summary import error_method, error_text, fault_claims
+from rnn2fsa.extraction.finite.summary import (
+    baseline_texts,
+    error_method,
+    error_texts,
+    fault_claims,
+)
 from rnn2fsa.extraction.presenting import (
     Findings,
     Replayed,
@@ -30,7 +35,7 @@ def findings_of(
     rows = []
     for rung in rungs:
         known = _own_fault(rung, rung.counterexample)
-        cells = f"{rung.states:,}", error_text(rung.short_error), error_text(rung.long_error)
+        cells = f"{rung.states:,}", *error_texts(result.evidence, rung)
         rows.append(RungRow(rung_name(result, rung), cells, replayed(known[0]) if known else None))
     title, agreed = fault_claims(result)
     rule = (
@@ -87,19 +92,16 @@ def _tested(result: Extraction) -> list[str]:
 
 
 def _errors(result: Extraction) -> list[str]:
-    def both(short: float | None, long: float | None) -> str:
-        return f"{error_text(short)} and {error_text(long)}"
-
     rule, best, evidence = result.rule, result.best, result.evidence
     if rule.short_error is None and rule.long_error is None:
         return []
-    constant = both(evidence.baseline_short_error, evidence.baseline_long_error)
+    constant, (short, long) = " and ".join(baseline_texts(evidence)), error_texts(evidence, rule)
     lines = [
-        f"The rule's error is {error_text(rule.short_error)} on short words and "
-        f"{error_text(rule.long_error)} on long ones, where a constant answer has {constant}."
+        f"The rule's error is {short} on short words and "
+        f"{long} on long ones, where a constant answer has {constant}."
     ]
     if best is not rule:
-        errors = both(best.short_error, best.long_error)
+        errors = " and ".join(error_texts(evidence, best))
         within = " within --max-states" * (result.max_states is not None)
         size = counted(best.states, "state")
         lines.append(f"The closest automaton{within}, of {size}, has {errors}.")

@@ -1,31 +1,31 @@
 """DFAs, Moore machines and Mealy machines, as kinds of extraction."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from rnn2fsa.automata import loops  # noqa: F401  (compiled before the clock starts)
-from rnn2fsa.budget import Budget, Meter
+from rnn2fsa.budget import Meter
 from rnn2fsa.errors import InputError
 from rnn2fsa.extraction import shares
-from rnn2fsa.extraction.finite import storage, strategies, summary
+from rnn2fsa.extraction.finite import storage, summary
 from rnn2fsa.extraction.finite.conclusion import conclude
+from rnn2fsa.extraction.finite.context import Context
 from rnn2fsa.extraction.finite.findings import findings_of
-from rnn2fsa.extraction.finite.job import Job
-from rnn2fsa.extraction.finite.result import Extraction, Progress, Rung
+from rnn2fsa.extraction.finite.result import Extraction, Rung
+from rnn2fsa.extraction.finite.stages import nothing_yet, run_stages
 from rnn2fsa.extraction.kind import Arrays, Header, Kind
 from rnn2fsa.extraction.presenting import (
     Findings,
     Section,
 )
-from rnn2fsa.extraction.request import Request
+from rnn2fsa.extraction.request import Request, Status
 from rnn2fsa.extraction.result import Stop
 from rnn2fsa.extraction.stopping import until_stopped, why_stopped
-from rnn2fsa.learning.kearns_vazirani import KearnsVazirani
 from rnn2fsa.loading.opening import OpenedModel
 from rnn2fsa.networks.language_models import LanguageModel
 from rnn2fsa.networks.protocol import ACCEPTOR
-
-_LONGEST_PROOF_SECONDS = 30
 
 
 class FiniteKind(Kind[Extraction]):
@@ -49,18 +49,20 @@ class FiniteKind(Kind[Extraction]):
         return opened
 
     def extract(self, request: Request, meter: Meter) -> Extraction:
-        job = Job(
-            model=request.model,
-            meter=meter.part(shares.FINITE_WORK, of_queries=1),
-            own_words=request.words,
-            max_states=request.max_states,
-            ignore_empty=request.ignore_empty,
-            is_balanced=None if request.error is None else request.error == "balanced",
-            seed=request.seed,
-            earlier=Progress.of(request.earlier, request.earlier_runs),
-            watcher=request.on_status,
-        )
-        return conclude(job, self.name, _worked(job, request))
+        context = Context.of(request)
+        now, work = nothing_yet(context), meter.part(shares.FINITE_WORK, of_queries=1)
+
+        def result(stopped: Stop) -> Extraction:
+            return conclude(request, now, context.loop, self.name, stopped, meter)
+
+        with until_stopped(work):
+            for found in run_stages(context, now, work):
+                now = found
+                request.on_result(lambda: result("interrupted"))
+                if now.climbed.ladder.steps:
+                    best = now.climbed.ladder.best(request.max_states or math.inf)
+                    request.on_status(Status(meter.share_used, best.table.size, best.error))
+        return result(why_stopped(work, now.finished))
 
     def pack(self, result: Extraction) -> tuple[Header, Arrays]:
         return storage.packed(result)
@@ -71,21 +73,46 @@ class FiniteKind(Kind[Extraction]):
     def summary(self, result: Extraction) -> list[Section]:
         return [
             summary.rule_section(result),
+            *summary.fidelity_sections(result),
             summary.faults_section(result),
+            *summary.family_sections(result),
             summary.ladder_section(result),
             summary.stop_section(result),
         ]
 
     def figures(self, result: Extraction, rung: Rung) -> dict[str, Any]:
-        return {
+        short = result.evidence.estimate(rung.short_error, long=False)
+        long = result.evidence.estimate(rung.long_error, long=True)
+        figures = {
             "states": rung.states,
             "short_error": rung.short_error,
             "long_error": rung.long_error,
+            "short_interval": short and short.interval,
+            "long_interval": long and long.interval,
             "counterexample": rung.counterexample,
+        }
+        if rung is not result.rule:
+            return figures
+        fidelity = result.fidelity
+        precision = fidelity and result.precision is not None and fidelity.agreement
+        return figures | {
+            "precision": result.precision,
+            "recall": result.recall,
+            "precision_interval": precision.interval if precision else None,
+            "recall_interval": fidelity and fidelity.recall and fidelity.recall.interval,
         }
 
     def as_dict(self, result: Extraction, picked: Rung) -> dict[str, Any]:
-        return super().as_dict(result, picked) | {"nesting": None}
+        return super().as_dict(result, picked) | {
+            "reliable": result.reliable,
+            "fidelity": result.fidelity and asdict(result.fidelity),
+            "families": [family.to_dict() for family in result.families],
+            "learner": result.learner,
+            "found_by": {name: asdict(tally) for name, tally in result.found_by.items()},
+            "class_names": result.class_names,
+            "visitors": list(map(asdict, result.visitors)),
+            "nesting": None,
+        }
 
     def findings(
         self,
@@ -98,36 +125,3 @@ class FiniteKind(Kind[Extraction]):
 
 DFA_KIND = FiniteKind("dfa", needs_acceptor=True)
 KINDS = [DFA_KIND, FiniteKind("moore"), FiniteKind("mealy", ignores_empty=True)]
-
-
-def _worked(job: Job, request: Request) -> Stop:
-    fitted, learner = None, request.learner or KearnsVazirani()
-    with until_stopped(job.meter):
-        if request.equivalence:
-            strategies.by_one_test(job, learner, request.equivalence)
-        elif request.z3:
-            strategies.by_solver(job, learner)
-        else:
-            if classed := request.word_classes:  # sentences give a better rule than short words
-                meter = job.meter.part(shares.SENTENCE_RULE)
-                fitted = classed.rule(meter, job.seed, job.max_states)
-                job.first_rungs += [fitted] if fitted else []
-            strategies.by_all_means(job, learner)
-    job.rule = fitted or job.rule
-    if job.settled:
-        with until_stopped(job.meter):
-            job.stop = "proved" if _is_proved(job, request) else "none found"
-    return why_stopped(job.meter, job.stop)
-
-
-def _is_proved(job: Job, request: Request) -> bool:
-    """How far a proof gets depends on the clock, so only a time limit leaves room for one."""
-    network, meter = job.model, job.meter
-    if not meter.budget.seconds or meter.exhausted:
-        return False
-    if job.unfaulted is None or job.figures.wrong(job.unfaulted).any():
-        return False
-    kind = "dfa" if network.classes == ACCEPTOR else "moore"
-    automaton = job.unfaulted.automaton(network.alphabet, network.classes, kind)
-    allowed = Meter(Budget(seconds=min(meter.seconds_left / 2, _LONGEST_PROOF_SECONDS)))
-    return request.prove(automaton, allowed)

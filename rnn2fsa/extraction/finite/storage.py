@@ -7,14 +7,35 @@ import numpy as np
 
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.machines import Moore
-from rnn2fsa.extraction.finite.result import Evidence, Extraction, Fault, Rung
+from rnn2fsa.extraction.estimates import Estimate
+from rnn2fsa.extraction.finite.result import (
+    AtLength,
+    Evidence,
+    Extraction,
+    Fault,
+    Fidelity,
+    HeldOut,
+    LengthRange,
+    Rung,
+    Visitors,
+)
 from rnn2fsa.extraction.kind import Arrays, Header
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.search.equivalence import Tally
+from rnn2fsa.search.families import Family
 
 
 def packed(result: Extraction) -> tuple[Header, Arrays]:
     alphabet, classes, _ = result.rule.spelling
     header = {
+        "answers": [rung.network_answer for rung in result.ladder],
+        "length_errors": [rung.length_errors for rung in result.ladder],
+        "fidelity": result.fidelity and asdict(result.fidelity),
+        "families": [family.to_dict() for family in result.families],
+        "learner": result.learner,
+        "found_by": {name: asdict(tally) for name, tally in result.found_by.items()},
+        "class_names": result.class_names,
+        "visitors": list(map(asdict, result.visitors)),
         "alphabet": alphabet,
         "classes": classes,
         "rungs": [
@@ -33,7 +54,7 @@ def packed(result: Extraction) -> tuple[Header, Arrays]:
 
 def unpacked(header: Header, arrays: Arrays, kind: str) -> Extraction:
     alphabet, classes = Alphabet(header["alphabet"]), tuple(header["classes"])
-    ladder = []
+    header, ladder = _upgraded(header), []
     for index, (short, long, word, choosing) in enumerate(header["rungs"]):
         transitions, labels, groups = (arrays[f"{name}{index}"] for name in Table.__annotations__)
         # The compiled loops check no bounds, and the constructor does.
@@ -45,6 +66,8 @@ def unpacked(header: Header, arrays: Arrays, kind: str) -> Extraction:
                 short_error=short,
                 long_error=long,
                 counterexample=None if word is None else tuple(word),
+                network_answer=header["answers"][index],
+                length_errors=tuple(header["length_errors"][index]),
                 table=Table(transitions.astype(np.int32), labels, groups),
                 spelling=(alphabet, classes, kind),
                 choosing_error=choosing,
@@ -55,7 +78,42 @@ def unpacked(header: Header, arrays: Arrays, kind: str) -> Extraction:
         ladder=tuple(ladder),
         rule=ladder[header["rule"]],
         faults=tuple(Fault(**fault | {"word": tuple(fault["word"])}) for fault in header["faults"]),
-        evidence=Evidence(**header["evidence"]),
+        evidence=_evidence(header["evidence"]),
+        fidelity=header["fidelity"] and _fidelity(header["fidelity"]),
+        families=tuple(map(Family.from_dict, header["families"])),
+        learner=header["learner"],
+        found_by={name: Tally(**tally) for name, tally in header["found_by"].items()},
+        class_names=tuple(header["class_names"]),
+        visitors=tuple(Visitors(v["count"], tuple(v["examples"])) for v in header["visitors"]),
         stopped=header["result"]["stopped"],
         centres=arrays.get("centres"),
     )
+
+
+def _upgraded(header: Header) -> Header:
+    """Format 1 had no figures for the rule alone, and kept nothing of how it was found."""
+    if header["format"] > 1:
+        return header
+    rungs = len(header["rungs"])
+    by_rung = {"answers": [None] * rungs, "length_errors": [[]] * rungs}
+    empty: Header = {"families": [], "found_by": {}, "class_names": [], "visitors": []}
+    return header | by_rung | empty | {"fidelity": None, "learner": ""}
+
+
+def _evidence(fields: dict[str, Any]) -> Evidence:
+    lengths = tuple(LengthRange(**each) for each in fields.get("lengths", ()))
+    effective = fields.get("effective_words")
+    fields = fields | {"lengths": lengths, "effective_words": effective and (*effective,)}
+    return Evidence(**fields)
+
+
+def _fidelity(fields: dict[str, Any]) -> Fidelity:
+    def with_error(each: dict[str, Any]) -> dict[str, Any]:
+        return each | {"error": Estimate(**each["error"])}
+
+    nested: dict[str, Any] = {
+        name: fields[name] and Estimate(**fields[name]) for name in ("agreement", "recall")
+    }
+    nested["uniform"] = tuple(AtLength(**with_error(each)) for each in fields["uniform"])
+    nested["held_out"] = fields["held_out"] and HeldOut(**with_error(fields["held_out"]))
+    return Fidelity(**fields | nested)

@@ -1,37 +1,99 @@
 """An extraction in words: the rule, where the network breaks it, the ladder, and how sure it is."""
 
 from rnn2fsa.automata.alphabet import Alphabet, Word
-from rnn2fsa.automata.machines import DFA
-from rnn2fsa.automata.spelling import counted, output_text, printable
+from rnn2fsa.automata.machines import DFA, Moore
+from rnn2fsa.automata.spelling import counted, printable
 from rnn2fsa.automata.to_regex import to_regex
-from rnn2fsa.extraction.finite.result import Evidence, Extraction, Rung
+from rnn2fsa.extraction.estimates import Estimate
+from rnn2fsa.extraction.finite.result import Evidence, Extraction, Fidelity, Rung
 from rnn2fsa.extraction.presenting import (
     RUNGS_SHOWN,
     Section,
     spent,
     stop_line,
 )
+from rnn2fsa.search.families import family_lines
 
-_LONGEST_REGEX = 70
+_LONGEST_REGEX = 110
 _MOST_REGEX_STATES = 30
 _LONGEST_IN_TABLE = 28
 _ERRORS = {"balanced": "the mean over the classes", "plain": "the share of words wrong"}
 _KINDS = {"dfa": "a DFA", "moore": "a Moore machine", "mealy": "a Mealy machine"}
 
 
-def rule_section(result: Extraction) -> Section:
+def headline(result: Extraction) -> str:
     automaton = result.rule.automaton
     size, symbols = counted(automaton.size, "state"), counted(len(automaton.alphabet), "symbol")
-    lines = [f"Rule: {_KINDS[automaton.kind]} of {size} over {symbols}"]
+    described = f"{_KINDS[automaton.kind]} of {size} over {symbols}"
+    if result.reliable is False:
+        return f"No small automaton was found that describes this network. The nearest: {described}"
+    return f"Rule: {described}"
+
+
+def rule_section(result: Extraction) -> Section:
+    automaton, lines = result.rule.automaton, [headline(result)]
     is_simple = automaton.size <= _MOST_REGEX_STATES and automaton.alphabet.is_characters
-    if isinstance(automaton, DFA) and automaton.size == 1:
-        lines.append(f"It {output_text(automaton.outputs[0])}s every word.")
-    elif isinstance(automaton, DFA) and is_simple:
-        pattern = to_regex(automaton, max_length=_LONGEST_REGEX)
+    if isinstance(automaton, Moore) and automaton.size == 1:
+        lines.append(f"It answers {result.name_of(automaton.outputs[0])} on every word.")
+    elif isinstance(automaton, DFA):
+        pattern = to_regex(automaton, max_length=_LONGEST_REGEX) if is_simple else None
         lines += [f"As a regex: {printable(pattern)}"] if pattern else []
+        if result.class_names:
+            lines.append(
+                f"Its words are {result.name_of(True)}, and all others {result.name_of(False)}."
+            )
     if automaton.size > (result.max_states or automaton.size):
         lines.append("That is above --max-states. The best rung within it is picked instead.")
     return lines + list(map(printable, result.notes))
+
+
+def fidelity_sections(result: Extraction) -> list[Section]:
+    lines = fidelity_lines(result) + _uniform_table(result.fidelity)
+    return [["How well it describes the network (with 95% intervals)", *lines]] if lines else []
+
+
+def fidelity_lines(result: Extraction) -> list[str]:
+    """One sentence for each figure."""
+    if not (fidelity := result.fidelity):
+        return []
+    lines = []
+    if drawn := fidelity.agreement:
+        name = "Agreement" if result.precision is None else "Precision"
+        lines.append(
+            f"{name} {drawn}, on {counted(drawn.words, 'word')} drawn from the rule, "
+            f"of up to {counted(fidelity.longest_drawn, 'symbol')}"
+        )
+    if recall := fidelity.recall:
+        near = "in and near yours" if fidelity.is_recall_on_examples else "near those first found"
+        says = f"calls {result.name_of(True)}" if result.class_names else "accepts"
+        lines.append(
+            f"Recall {recall}, on {counted(recall.words, 'word')} that the network {says}, {near}"
+        )
+    if held_out := fidelity.held_out:
+        words = held_out.error.words
+        last = counted(held_out.table_symbols, "symbol")
+        lines += [
+            f"Error {held_out.error}, on {words:,} of your words that were held out",
+            f"There a constant has {Estimate(held_out.constant, words).brief}, and a table of the "
+            f"last {last} ({counted(held_out.table_rows, 'row')}) has "
+            f"{Estimate(held_out.table, words).brief}",
+        ]
+    return lines
+
+
+def _uniform_table(fidelity: Fidelity | None) -> list[str]:
+    if not fidelity or not (rows := fidelity.uniform):
+        return []
+    words = counted(min(row.error.words for row in rows), "uniformly random word")
+    if not any(row.error.value or row.constant for row in rows):
+        lengths = ", ".join(str(row.length) for row in rows)
+        return [f"No error on {words} of each length {lengths}, but a constant makes none either"]
+    line = "  {:>6}  {:18}{}".format
+    return [
+        f"Error on {words} of each length:",
+        line("length", "rule", "constant"),
+        *(line(r.length, str(r.error), Estimate(r.constant, r.error.words).brief) for r in rows),
+    ]
 
 
 def fault_claims(result: Extraction) -> tuple[str, list[str]]:
@@ -43,22 +105,40 @@ def fault_claims(result: Extraction) -> tuple[str, list[str]]:
         if result.stopped == "proved" and result.rule is result.best:
             return f"The network never breaks it{aside}.", []
         return "No word was found on which the network breaks it.", agreed
+    agreed = agreed if len(result.rule.counterexample or ()) > tried else []
+    if result.faults[0].is_yours:
+        return "Words on which the network breaks it, yours first", agreed
     if len(result.faults[-1].word) <= tried + 1:
         return "The shortest words on which the network breaks it", []
-    agreed = agreed if len(result.faults[0].word) > tried else []
     return "The shortest words found on which the network breaks it", agreed
 
 
 def error_method(evidence: Evidence) -> list[str]:
     if not evidence.short_words + evidence.long_words:
         return ["The limit left no room to measure errors."]
-    constant = [*map(error_text, (evidence.baseline_short_error, evidence.baseline_long_error))]
-    longer = f"{evidence.long_words:,} longer ones of up to {evidence.longest_long}"
+    short, long = baseline_texts(evidence)
+    longer = f"{evidence.long_words:,} long ones of up to {evidence.longest_long}"
     return [
-        f"Errors are {_ERRORS[evidence.error]}, on {evidence.short_words:,} separately drawn words",
-        f"of up to {evidence.longest_short} symbols and {longer}.",
-        f"A constant answer has {constant[0]} and {constant[1]}.",
+        f"Errors are {_ERRORS[evidence.error]}, on fresh words {evidence.source}".strip() + ":",
+        f"{evidence.short_words:,} short ones of up to {evidence.longest_short} symbols, "
+        f"and {longer}.",
+        f"A constant answer has {short} and {long}.",
     ]
+
+
+def error_texts(evidence: Evidence, rung: Rung) -> tuple[str, str]:
+    """Its short and its long error, with their intervals."""
+    short, long = (
+        evidence.estimate(rung.short_error, False),
+        evidence.estimate(rung.long_error, True),
+    )
+    return str(short or "n/a"), str(long or "n/a")
+
+
+def baseline_texts(evidence: Evidence) -> tuple[str, str]:
+    short = evidence.estimate(evidence.baseline_short_error, False)
+    long = evidence.estimate(evidence.baseline_long_error, True)
+    return short.brief if short else "n/a", long.brief if long else "n/a"
 
 
 def faults_section(result: Extraction) -> Section:
@@ -66,25 +146,41 @@ def faults_section(result: Extraction) -> Section:
     texts = [result.rule.automaton.alphabet.format(fault.word) for fault in result.faults]
     width = min(max(map(len, texts), default=0), 48)
     lines = [
-        f"{text:{width}}  network: {output_text(fault.network)}, "
-        f"rule: {output_text(fault.automaton)}"
+        f"{text:{width}}  network: {result.name_of(fault.network)}, "
+        f"rule: {result.name_of(fault.automaton)}" + "  (yours)" * fault.is_yours
         for text, fault in zip(texts, result.faults, strict=True)
     ]
     return [title, *lines, *agreed]
 
 
+def family_sections(result: Extraction) -> list[Section]:
+    lines = family_lines(result.families, result.rule.automaton.alphabet)
+    return (
+        [[lines[0].rstrip(":"), *(line.removeprefix("  ") for line in lines[1:])]] if lines else []
+    )
+
+
 def ladder_section(result: Extraction) -> Section:
     evidence, alphabet = result.evidence, result.rule.automaton.alphabet
-    row = "{:6}{:>8}{:>9}{:>9}  {}".format
-    lines = [row("", "states", "short", "long", "shortest known counterexample")]
+    row = "{:5}{:>7}  {:18}{:18}{}".format
+    lines = [row("", "states", "short error", "long error", "shortest known counterexample")]
     shown = _shown(result)
     for rung in shown:
         name = "rule" if rung is result.rule else "best" if rung is result.best else ""
-        errors = map(error_text, (rung.short_error, rung.long_error))
-        lines.append(row(name, f"{rung.states:,}", *errors, _brief(rung.counterexample, alphabet)))
+        word = _brief(rung.counterexample, alphabet)
+        lines.append(row(name, f"{rung.states:,}", *error_texts(evidence, rung), word))
     is_part = len(shown) < len(result.ladder)
-    title = "Ladder" + f" ({len(shown)} of {len(result.ladder)} rungs)" * is_part
+    title = "Ladder of closer automata" + f" ({len(shown)} of {len(result.ladder)} rungs)" * is_part
     return [title, *lines, *error_method(evidence)]
+
+
+def method_lines(result: Extraction) -> list[str]:
+    """The learner, and the equivalence tests that ran."""
+    ran = {name: tally for name, tally in result.found_by.items() if tally.rounds}
+    counts = ", ".join(
+        f"{printable(name)} {tally.counterexamples:,}" for name, tally in ran.items()
+    )
+    return [f"Learner: {printable(result.learner)}. Counterexamples by test: {counts}."] * bool(ran)
 
 
 def _shown(result: Extraction) -> list[Rung]:
@@ -95,6 +191,10 @@ def _shown(result: Extraction) -> list[Rung]:
 
 
 def stop_section(result: Extraction) -> Section:
+    return [*_verdict(result), *method_lines(result)]
+
+
+def _verdict(result: Extraction) -> Section:
     name = "the rule" if result.best is result.rule else "the best rung"
     title = f"Stopped {spent(result)}"
     is_unfaulted = result.best.choosing_error < 0 and result.best.counterexample is None
@@ -107,12 +207,6 @@ def stop_section(result: Extraction) -> Section:
     if result.stopped == "none found":
         return [title, f"The search ended with no fault in {tested}, but other words show one."]
     return [stop_line(result)]
-
-
-def error_text(error: float | None) -> str:
-    if error is None:
-        return "n/a"
-    return "<0.01%" if 0 < error < 0.0001 else f"{error:.2%}"
 
 
 def _brief(word: Word | None, alphabet: Alphabet) -> str:

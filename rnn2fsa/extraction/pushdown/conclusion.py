@@ -21,8 +21,9 @@ from rnn2fsa.extraction.pushdown.pool import DOUBTFULLY_ACCEPTED, by_length
 from rnn2fsa.extraction.pushdown.rung import StackRung
 from rnn2fsa.extraction.stopping import replayed, until_stopped, why_stopped
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.lengths import Lengths
 from rnn2fsa.extraction.words.samples import Draw, Sample
-from rnn2fsa.extraction.words.sources import AroundLanguage, AroundWords
+from rnn2fsa.extraction.words.sources import AroundLanguage, AroundWords, Division
 from rnn2fsa.languages.regular import RegularGrammar
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
@@ -54,7 +55,9 @@ class Conclusion:
         longest_short = AroundLanguage.longest_short
         if own_words is not None:
             rngs = self._rng.spawn(3)
-            own = AroundWords.three(own_words, len(model.alphabet), self._shortest, rngs)[1:]
+            own = AroundWords.three(
+                Division.of(own_words), len(model.alphabet), Lengths(self._shortest), rngs
+            )[1:]
             sources, longest_short = own, own[1].longest_short
         cuts = []
         with until_stopped(self._meter):

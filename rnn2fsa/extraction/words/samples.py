@@ -37,6 +37,22 @@ class Sample:
         )
 
     @staticmethod
+    def of(words: WordBatch, labels: Ints) -> "Sample":
+        """Words that count alike."""
+        return Sample(words, labels, np.zeros(len(words), bool), is_balanced=False)
+
+    @staticmethod
+    def asked(words: WordBatch, queries: Queries) -> "Sample":
+        """The first of the words, as many as the queries' meter allows."""
+        labels, done = [np.zeros(0, np.int32)], 0
+        with suppress(BudgetSpent):
+            while done < len(words):
+                count = int(min(done + _FIRST_BATCH, max(queries.meter.queries_left, 1)))
+                labels.append(queries.ask(words.take(slice(done, done + count))))
+                done += len(labels[-1])
+        return Sample.of(words.take(slice(done)), np.concatenate(labels))
+
+    @staticmethod
     def drawn(draw: Draw, queries: Queries, most_words: int) -> "Sample":
         """Draw and label words until there are enough, or the queries' meter is spent."""
         parts, count, total = [], _FIRST_BATCH, 0
@@ -75,8 +91,17 @@ class Sample:
             weights[part] = 1 / (by_class if self.is_balanced else max(counts.sum(), 1))
         return weights
 
+    def effective_size(self, long: bool) -> int:
+        """How many words of equal weight would measure an error of that part as well."""
+        weights = self.weights[self.is_long == long]
+        return round(weights.sum() ** 2 / (weights @ weights)) if len(weights) else 0
+
     def wrong(self, table: Table) -> Bools:
         return np.asarray(table.classify(self.words) != self.labels)
+
+    def wrong_if_constant(self) -> Bools:
+        """The mistakes of the best constant answer."""
+        return np.asarray(self.labels != np.bincount(self.labels, self.weights, 1).argmax())
 
     def error(self, wrong: Bools) -> float:
         """The mean of the errors on the short and on the long words."""

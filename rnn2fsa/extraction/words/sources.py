@@ -1,11 +1,14 @@
 """Where the words come from: a rule's language, or the user's own words."""
 
+from typing import NamedTuple, Protocol
+
 import numpy as np
 
 from rnn2fsa.arrays import Bools, Ints
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.automata.sampling import edit_words
+from rnn2fsa.automata.sampling import edit_words, possible_lengths
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.lengths import Lengths
 from rnn2fsa.search.walks import Guide
 
 LONGEST_SHORT, LONGEST = 64, 512
@@ -13,6 +16,14 @@ FEWEST_WORDS_TO_DIVIDE = 100
 
 _LONG_SHARE = 0.2
 _MOST_SPLICES = 32
+_CLASSES_AT_ONCE = 8
+
+
+class Source(Protocol):
+    longest_short: int  # longer words are long
+
+    def __call__(self, count: int) -> tuple[WordBatch, Bools]:
+        """About that many words, and which of them are long."""
 
 
 class AroundLanguage:
@@ -21,50 +32,65 @@ class AroundLanguage:
     longest_short = LONGEST_SHORT
 
     def __init__(
-        self,
-        table: Table,
-        is_acceptor: bool,
-        shortest: int,
-        rng: np.random.Generator,
-        long_share: float = _LONG_SHARE,
+        self, table: Table, is_acceptor: bool, lengths: Lengths, rng: np.random.Generator
     ) -> None:
-        self._guide, self._rng = Guide(table.transitions[:, table.groups]), rng
-        self._shortest, self._long_share = shortest, long_share
+        self._guide, self._rng, self._lengths = Guide(table.by_symbol), rng, lengths
+        self._longest = lengths.capped(LONGEST)
+        self.longest_short = min(LONGEST_SHORT, (self._longest + 1) // 2)
         classes = [1] if is_acceptor else np.unique(table.labels).tolist()
-        self._ends = [np.flatnonzero(table.labels == label) for label in classes]
+        self._ends = [table.labels == label for label in classes]
+        self._possible = [
+            possible_lengths(table.transitions, ends, 0, self._longest) for ends in self._ends
+        ]
 
     def __call__(self, count: int) -> tuple[WordBatch, Bools]:
-        long = round(count * self._long_share)
+        long = round(count * _LONG_SHARE) * (self._longest > self.longest_short)
         words = WordBatch.join(
             [
-                self._between(0, LONGEST_SHORT, count - long),
-                self._between(LONGEST_SHORT + 1, LONGEST, long),
+                self._between(0, self.longest_short, count - long),
+                self._between(self.longest_short + 1, self._longest, long),
             ]
         )
-        order = self._rng.permutation(len(words))
-        words = words.take(order[words.lengths[order] >= self._shortest])
-        return words, words.lengths > LONGEST_SHORT
+        words = self._lengths.kept(words.take(self._rng.permutation(len(words))))
+        return words, words.lengths > self.longest_short
 
     def _between(self, low: int, high: int, count: int) -> WordBatch:
-        """Lengths at which the language has no word are drawn again, and at last any word does."""
-        parts: list[WordBatch] = []
-        for attempt in range(6):
-            choices = self._rng.permutation(len(self._ends))[:8]
-            for lengths, choice in zip(
-                np.array_split(self._rng.integers(low, high + 1, count), len(choices)),
-                choices,
-                strict=True,
-            ):
-                ends = self._ends[choice] if attempt < 5 else None
-                parts.append(self._guide.walks(ends, lengths, self._rng))
-                count -= len(parts[-1])
-            if not count:
-                break
-        return WordBatch.join(parts)
+        """Where the language has no word of these lengths, any word does."""
+        rng, ranges = self._rng, [each[(low <= each) & (each <= high)] for each in self._possible]
+        classes = [c for c in rng.permutation(len(ranges)) if len(ranges[c])][:_CLASSES_AT_ONCE]
+        if not classes:
+            return self._guide.walks(None, rng.integers(low, max(low, high) + 1, count), rng)
+        counts = np.bincount(np.arange(count) % len(classes), minlength=len(classes))
+        return WordBatch.join(
+            [
+                self._guide.walks(np.flatnonzero(self._ends[c]), rng.choice(ranges[c], some), rng)
+                for c, some in zip(classes, counts, strict=True)
+            ]
+        )
+
+
+class Division(NamedTuple):
+    """The user's distinct words, to feed the learners, to choose by, and to give the figures.
+
+    It does not depend on the seed, so that it holds when a run goes on.
+    """
+
+    feed: WordBatch
+    choosing: WordBatch  # this and `figures` are empty if there are too few words to divide
+    figures: WordBatch
+
+    @staticmethod
+    def of(words: WordBatch) -> "Division":
+        distinct = sorted({tuple(word.tolist()) for word in words})
+        words = WordBatch.of(distinct).take(np.random.default_rng(0).permutation(len(distinct)))
+        if len(words) < FEWEST_WORDS_TO_DIVIDE:
+            return Division(words, WordBatch.of([]), WordBatch.of([]))
+        tenths = np.arange(len(words)) % 10
+        return Division(*map(words.take, (tenths < 7, tenths >= 8, tenths == 7)))
 
 
 class AroundWords:
-    """The user's words, and then their neighbours: words spliced, and a quarter edited."""
+    """Some words, and then their neighbours: words spliced, and a quarter edited."""
 
     def __init__(
         self,
@@ -72,40 +98,27 @@ class AroundWords:
         parents: WordBatch,
         longest_short: int,
         width: int,
-        shortest: int,
+        lengths: Lengths,
         rng: np.random.Generator,
     ) -> None:
         self.longest_short = longest_short
-        self._own, self._parents, self._shortest, self._rng = own, parents, shortest, rng
+        self._own, self._parents, self._lengths, self._rng = own, parents, lengths, rng
         self._odds = np.bincount(parents.symbols, minlength=width) + 1 / width
 
     @staticmethod
     def three(
-        words: WordBatch, width: int, shortest: int, rngs: list[np.random.Generator]
+        words: Division, width: int, lengths: Lengths, rngs: list[np.random.Generator]
     ) -> "list[AroundWords]":
-        """Sources to feed the learner, choose the rungs and give the figures.
-
-        No word's neighbours are in two of them, unless there are too few words to divide. The
-        division does not depend on the seed, so that it holds when a run goes on.
-        """
-        distinct = sorted({tuple(word.tolist()) for word in words})
-        words = WordBatch.of(distinct).take(np.random.default_rng(0).permutation(len(distinct)))
-        if len(words) < FEWEST_WORDS_TO_DIVIDE:
-            shares = [(words, words), (WordBatch.of([]), words), (WordBatch.of([]), words)]
-        else:
-            tenths = np.arange(len(words)) % 10
-            parts = [words.take(which) for which in (tenths < 7, tenths >= 8, tenths == 7)]
-            shares = [(part, part) for part in parts]
-        middle = int(np.median(words.lengths))
+        """No word's neighbours are in two of them, unless there were too few words to divide."""
+        middle = int(np.median(WordBatch.join(words).lengths))
         return [
-            AroundWords(*share, middle, width, shortest, rng)
-            for share, rng in zip(shares, rngs, strict=True)
+            AroundWords(part, part if len(part) else words.feed, middle, width, lengths, rng)
+            for part, rng in zip(words, rngs, strict=True)
         ]
 
     def __call__(self, count: int) -> tuple[WordBatch, Bools]:
         own, self._own = self._own.take(slice(count)), self._own.take(slice(count, None))
-        words = WordBatch.join([own, self._neighbours(count - len(own))])
-        words = words.take(words.lengths >= self._shortest)
+        words = self._lengths.kept(WordBatch.join([own, self._neighbours(count - len(own))]))
         return words, words.lengths > self.longest_short
 
     def _neighbours(self, count: int) -> WordBatch:
@@ -119,19 +132,15 @@ class AroundWords:
 
 
 class Blend:
-    """Half from around a table's language, and half from around words that it may lack."""
-
-    longest_short = LONGEST_SHORT
+    """Half from around a table's language, and half from around words that it lacks."""
 
     def __init__(self, language: AroundLanguage, words: AroundWords) -> None:
+        self.longest_short = language.longest_short
         self._sources = language, words
 
     def __call__(self, count: int) -> tuple[WordBatch, Bools]:
         words = WordBatch.join([source(count // 2 + 1)[0] for source in self._sources])
-        return words, words.lengths > LONGEST_SHORT
-
-
-Source = AroundLanguage | AroundWords | Blend
+        return words, words.lengths > self.longest_short
 
 
 def _spliced(words: WordBatch, rng: np.random.Generator) -> WordBatch:

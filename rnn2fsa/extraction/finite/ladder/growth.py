@@ -14,9 +14,9 @@ import numpy as np
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import Meter
-from rnn2fsa.extraction.finite.geometry import Geometry
-from rnn2fsa.extraction.finite.nearest import Index
-from rnn2fsa.extraction.finite.symbol_clusters import SymbolClusters
+from rnn2fsa.extraction.finite.ladder.geometry import Geometry
+from rnn2fsa.extraction.finite.ladder.nearest import Index
+from rnn2fsa.extraction.finite.ladder.symbol_clusters import SymbolClusters
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.jit import compiled
 from rnn2fsa.networks.protocol import Stepper
@@ -38,6 +38,10 @@ class Growth:
         self._mean_gap = np.inf
 
     @property
+    def size(self) -> int:
+        return len(self.centres)
+
+    @property
     def most_states(self) -> int:
         columns = len(self._clusters.coarser_than(self._mean_gap)[0])
         return int(_MOST_FLOATS // (columns * self.centres.shape[1]))
@@ -52,9 +56,7 @@ class Growth:
         scores = self._network.read(self.centres)
         transitions = targets.reshape(len(self.centres), -1).astype(np.int32)
         table = Table(transitions, scores.argmax(axis=1), groups)
-        words = table.in_columns(words)
-        traffic = _count_traffic(transitions, words.symbols, words.offsets).reshape(len(scores), -1)
-        traffic = (traffic + _UNSEEN_SHARE * traffic.mean(axis=1, keepdims=True)).ravel()
+        traffic = traffic_of(table, words)
         self._mean_gap = float(traffic @ gaps / (traffic.sum() + 1e-30))
         needs = traffic * gaps
         if noise:
@@ -87,14 +89,26 @@ class Growth:
         if size <= len(is_kept):
             is_kept[np.argsort(arriving, kind="stable")[: int(_TURNOVER * size)]] = False
         is_kept[0] = True
-        order = np.argsort(-needs, kind="stable")
-        order = order[np.sort(np.unique(targets[order], return_index=True)[1])]
-        new = order[needs[order] > 0][: max(size - is_kept.sum(), 0)]
+        new = neediest(needs, targets, size - is_kept.sum())
         traffic[new] = 0
         traffic[targets == 0] = 0  # the start stays where the network starts
         centres = self.centres.copy()
         _pull(centres, successors, targets, traffic)
         self.centres = np.concatenate([centres[is_kept], successors[new]])
+
+
+def traffic_of(table: Table, words: WordBatch) -> Floats:
+    """How much the words use each transition."""
+    words = table.in_columns(words)
+    counts = _count_traffic(table.transitions, words.symbols, words.offsets).reshape(table.size, -1)
+    return np.asarray(counts + _UNSEEN_SHARE * counts.mean(axis=1, keepdims=True)).ravel()
+
+
+def neediest(needs: Floats, targets: Ints, count: int) -> Ints:
+    """Up to `count` transitions, no two of which have the same target."""
+    order = np.argsort(-needs, kind="stable")
+    order = order[np.sort(np.unique(targets[order], return_index=True)[1])]
+    return np.asarray(order[needs[order] > 0][: max(count, 0)])
 
 
 @compiled("f8[::1](i4[:, ::1], i4[::1], i8[::1])")

@@ -7,28 +7,61 @@ removed where the same estimate says that it costs least.
 """
 
 import heapq
+import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.budget import Meter
-from rnn2fsa.extraction.finite.outputs import voted
-from rnn2fsa.extraction.finite.redirecting import estimate_gains, try_changes
+from rnn2fsa.extraction.finite.ladder.outputs import voted
+from rnn2fsa.extraction.finite.ladder.redirecting import estimate_gains, try_changes
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.samples import Sample
+from rnn2fsa.extraction.words.sets import Feed
 
 MOST_STATES = 2048
-MOST_CELLS = 20_000_000  # transitions × states
 
+_MOST_CELLS = 20_000_000  # transitions × states
+_MOST_SWINGS, _IDLE_SWINGS = 8, 2
 _ESTIMATED_CELLS = 25_000_000  # symbols × states in one estimate
 _FEWEST_ESTIMATED_SYMBOLS = 100_000
 _MERGE_SYMBOLS = 200_000
 
 
+def most_states(columns: int) -> int:
+    return min(MOST_STATES, math.isqrt(_MOST_CELLS // columns))
+
+
+def swings(
+    table: Table,
+    size: int,
+    feed: Feed,
+    error_of: Callable[[Table], float],
+    meter: Meter,
+    rng: np.random.Generator,
+) -> Iterator[Table]:
+    """Shrink the table to the size. Then swing above it and back, for as long as that helps."""
+    polisher, record, idle = Polisher(table, feed.some(size), rng), np.inf, 0
+    for _ in range(_MOST_SWINGS):
+        while polisher.table.size > size:
+            polisher.resize(max(size, polisher.table.size * 6 // 7), meter)
+            polisher.sweep(meter)
+            yield polisher.table
+        error = error_of(polisher.table)
+        record, idle = min(record, error), 0 if error < 0.99 * record else idle + 1
+        if idle == _IDLE_SWINGS:
+            return
+        polisher = Polisher(polisher.table, feed.some(size), rng)
+        polisher.resize(min(size, polisher.table.size) * 7 // 6 + 2, meter)
+        polisher.sweep(meter)
+        yield polisher.table
+
+
 class Polisher:
     def __init__(self, table: Table, sample: Sample, rng: np.random.Generator) -> None:
-        self.table = Table(table.transitions.copy(), table.labels, table.groups)
+        self.table = table
         self._sample, self._words, self._rng = sample, table.in_columns(sample.words), rng
         self._truth = sample.labels.astype(np.int64)
 
@@ -37,7 +70,7 @@ class Polisher:
         meter.spend(0)
         gains = self._estimate()
         meter.spend(0)
-        table, words = self.table, self._words
+        table, words = self._copy(), self._words
         best = np.argpartition(-gains, min(4, table.size - 1), axis=1)[:, :4]
         gains = np.take_along_axis(gains, best, axis=1).ravel()
         order = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]
@@ -63,6 +96,9 @@ class Polisher:
             self._remove(self.table.size - size, meter)
         elif size > self.table.size:
             self._add(size - self.table.size)
+
+    def _copy(self) -> Table:
+        return Table(self.table.transitions.copy(), self.table.labels, self.table.groups)
 
     def _traffic(self, weights: Floats) -> Floats:
         """For each transition, the weight of the words that take it."""

@@ -2,7 +2,7 @@
 
 A farthest-first search always extends the word whose hidden state is least like any so far, and so
 follows the few paths on which the network is still keeping track. The words with a rare answer that
-it meets are often quirks. Edits then move each of them to where the network is sure.
+it meets are often quirks. Edits then move each of them to a short one that the network is sure of.
 """
 
 from contextlib import suppress
@@ -13,30 +13,30 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.budget import BudgetSpent, Meter
+from rnn2fsa.extraction import shares
 from rnn2fsa.extraction.words.samples import Sample
 from rnn2fsa.networks.protocol import Stepper
 from rnn2fsa.search.beams import margins
 
 _MOST_VISITS, _VISITS_AT_ONCE, _WAITING = 1500, 32, 1024
 _SYMBOLS_A_VISIT = 128
-_CHAINS, _PROPOSALS, _GENERATIONS = 128, 24, 24
-_SURE = 0.8  # of the widest margin
-_USUAL_LENGTH = 24
+_FIRST_FINDS = 30  # early finds are more often the language itself
+_CHAINS, _PROPOSALS, _GENERATIONS, _KEPT_ONE_IN = 24, 48, 24, 4
+_SURE = 0.9  # of the widest margin
+_COST_OF_A_SYMBOL, _NOISE = 0.07, 0.05
 
 
-def scouted(network: Stepper, usual: int, meter: Meter, rng: np.random.Generator) -> Sample:
+def rare_words(network: Stepper, usual: int, meter: Meter, rng: np.random.Generator) -> WordBatch:
     """Varied words on which the network does not give its usual answer."""
-    found = _farthest_first(network, usual, meter.part(0.5), rng)
+    found = _farthest_first(network, usual, meter.part(shares.FARTHEST_FIRST), rng)
     if not len(found):
-        return found
-    # Early and short finds are more often the language itself.
-    shares = np.cumsum(1 / (np.arange(len(found)) + 3) / (found.words.lengths + 1))
-    chosen = np.searchsorted(shares, np.arange(_CHAINS) / _CHAINS * shares[-1])
-    generations = [found.take(chosen)]
+        return found.words
+    chains, kept = found.take(np.arange(_CHAINS) % len(found)), [found.take(slice(_FIRST_FINDS))]
     with suppress(BudgetSpent):
-        for _ in range(_GENERATIONS):
-            generations.append(_edited(network, generations[-1], meter, rng))
-    return Sample.join(generations[len(generations) // 2 :])
+        for generation in range(1, _GENERATIONS + 1):
+            chains = _edited(network, chains, meter, rng)
+            kept += [chains] * (generation % _KEPT_ONE_IN == 0)
+    return Sample.join([*kept, chains]).words
 
 
 def _farthest_first(network: Stepper, usual: int, meter: Meter, rng: np.random.Generator) -> Sample:
@@ -78,19 +78,15 @@ def _farthest(points: Floats, gaps: Floats, count: int) -> Ints:
 
 
 def _edited(network: Stepper, chains: Sample, meter: Meter, rng: np.random.Generator) -> Sample:
-    """Each word gives way to an edit that the network is sure of, or else surer of."""
+    """Each word gives way to an edit that is shorter, or that the network is surer of."""
     parents = np.arange(len(chains)).repeat(_PROPOSALS)
     meter.spend(len(parents))
     is_edited = np.arange(len(parents)) % _PROPOSALS > 0
-    odds = np.ones(len(network.alphabet))
-    edits = is_edited * rng.integers(1, 3, len(parents))
-    words = edit_words(chains.words.take(parents), edits, odds, rng)
-    scores = network.read(network.advance(network.initial_states(len(words)), words))
-    sureness = np.nan_to_num(margins(scores, chains.labels[parents]))
-    cap = _SURE * sureness.max()
-    merits = np.minimum(sureness, cap) + 0.02 * cap * (
-        rng.random(len(parents)) - np.maximum(words.lengths - _USUAL_LENGTH, 0)
-    )
+    edits = is_edited * rng.integers(1, 4, len(parents))
+    words = edit_words(chains.words.take(parents), edits, np.ones(len(network.alphabet)), rng)
+    sureness = np.nan_to_num(margins(network.scores(words), chains.labels[parents]))
+    merits = np.minimum(sureness / (_SURE * sureness.max() + 1e-30), 1)
+    merits += _NOISE * rng.random(len(parents)) - _COST_OF_A_SYMBOL * words.lengths
     merits[is_edited & ((sureness <= 0) | (words.lengths == 0))] = -np.inf
     best = merits.reshape(len(chains), -1).argmax(axis=1) + _PROPOSALS * np.arange(len(chains))
     return Sample(words.take(best), chains.labels, chains.is_long)

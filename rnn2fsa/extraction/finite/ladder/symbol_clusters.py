@@ -4,7 +4,7 @@ import numpy as np
 
 from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.budget import Meter
-from rnn2fsa.extraction.finite.geometry import Geometry
+from rnn2fsa.extraction.finite.ladder.geometry import Geometry
 from rnn2fsa.networks.protocol import Stepper
 
 _MOST_GROUPS = 128

@@ -6,7 +6,7 @@ Growth builds a new index each round, asks a few queries a point, and can live w
 import numpy as np
 
 from rnn2fsa.arrays import Floats, Ints
-from rnn2fsa.extraction.finite.geometry import DIMENSIONS
+from rnn2fsa.extraction.finite.ladder.geometry import DIMENSIONS
 from rnn2fsa.jit import compiled, helper
 from rnn2fsa.simd import NARROW, load_narrow, multiply_add, splat_narrow, total
 

@@ -1,0 +1,1 @@
+"""The rule: the small automaton that describes the network best."""

@@ -1,0 +1,56 @@
+"""The one criterion by which a rule is chosen, whatever the alphabet.
+
+The rule is the automaton with the least
+
+    size²  ×  odds of a mistake on its own words  ×  odds of a mistake on the network's words
+
+Being a product, it asks that a tenth more size remove a sixth of the mistakes. A quirk does not
+pay: the states that describe it bring mistakes of their own. Each odds has a floor, below which
+fewer mistakes buy no states, and is infinite for an automaton that does no better than a constant.
+
+A classifier of real data keeps to no automaton that sharply. There, mistakes on the user's words
+count as well.
+"""
+
+import math
+
+import numpy as np
+
+from rnn2fsa.arrays import Ints
+from rnn2fsa.extraction.table import Table
+
+OWN_FLOOR, KNOWN_FLOOR = 0.005, 0.01
+
+_SIZE_POWER = 2
+_SIZE_OF_A_RANGE = 0.15  # beside 1 for a state
+_WEIGHT_OF_A_USER_WORD, _MOST_USER_WEIGHT = 0.15, 160
+
+
+def size_of(table: Table, symbol_order: Ints) -> float:
+    """States, and the ranges such as `0-9` on their edges. A state's longest label is "else"."""
+    targets = table.by_symbol[:, symbol_order]
+    begins = np.diff(targets, axis=1, prepend=-1) != 0
+    edges = (np.arange(table.size)[:, None] * table.size + targets)[begins]
+    edges, ranges = np.unique(edges, return_counts=True)
+    longest = np.zeros(table.size, np.int64)
+    np.maximum.at(longest, edges // table.size, ranges)
+    return float(table.size + _SIZE_OF_A_RANGE * (ranges.sum() - longest.sum()))
+
+
+def cost(size: float, own_error: float, known_error: float, classes: int) -> float:
+    """The logarithm of the product. Both errors are means over that many classes."""
+    chance = 1 - 1 / max(classes, 2)
+
+    def log_odds(error: float, floor: float) -> float:
+        return math.log((error + floor) / max(chance - error, 1e-9))
+
+    return size_cost(size) + log_odds(own_error, OWN_FLOOR) + log_odds(known_error, KNOWN_FLOOR)
+
+
+def size_cost(size: float) -> float:
+    return _SIZE_POWER * math.log(size)
+
+
+def user_cost(error: float, words: int) -> float:
+    """What the share of the user's words that are wrong adds. Few words can buy few states."""
+    return error * min(_WEIGHT_OF_A_USER_WORD * words, _MOST_USER_WEIGHT)

@@ -1,0 +1,105 @@
+"""Measuring candidates for the rule, so that the criterion can compare them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rnn2fsa.arrays import Floats
+from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.sampling import edit_words
+from rnn2fsa.budget import Meter
+from rnn2fsa.extraction.finite.rule import criterion
+from rnn2fsa.extraction.finite.rule.known_words import Answers, KnownWords, MarginQueries
+from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.edge_walks import EdgeWalks
+from rnn2fsa.extraction.words.lengths import Lengths
+from rnn2fsa.extraction.words.samples import Sample
+from rnn2fsa.networks.protocol import Model
+
+_FIRST_WALKS, _MORE_WALKS = 100, 700
+_QUERIES_LEFT_A_WALK = 60
+_WALK_DECAY = 0.7
+_HOPELESS = 0.1  # an error at which more words would change nothing
+_CLEAN = 0.015  # an error below which a candidate's words are taken to be the network's own
+_KEPT_OF_A_KIND = 32
+_HEAD_START = 1  # so that a run which goes on keeps its rule, unless another is clearly better
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    table: Table
+    size: float
+    own: Answers  # on words of each of its classes, and one edit of each
+    blame: Floats  # what each of those adds to its error
+
+    @property
+    def own_error(self) -> float:
+        return float(self.blame.sum())
+
+
+class Judge:
+    """Keeps every candidate. The known words grow with them, so a cost can change later."""
+
+    def __init__(
+        self, model: Model, lengths: Lengths, rng: np.random.Generator, earlier: Table | None = None
+    ) -> None:
+        self._earlier = earlier
+        self.model, self.lengths, self.rng = model, lengths, rng
+        self.known = KnownWords()
+        self.ask = MarginQueries(model).ask
+        self.symbol_order = np.argsort(list(model.alphabet))
+        self._candidates: dict[bytes, Candidate] = {}
+
+    def learn_of(self, words: WordBatch, meter: Meter, most: int, trust: float = 1) -> None:
+        self.known = self.known.added(self.ask(self.lengths.kept(words), meter), most, trust)
+
+    def examine(self, table: Table, meter: Meter) -> Candidate:
+        table = table.regrouped()
+        if self.lengths.shortest:
+            table = table.cheapest_start().regrouped()
+        arrays = table.transitions, table.labels, table.groups
+        key = np.concatenate([array.ravel() for array in arrays], dtype=np.int64).tobytes()
+        if key not in self._candidates:
+            self._candidates[key] = self._measured(table, meter)
+        return self._candidates[key]
+
+    def cost(self, candidate: Candidate, user_words: Sample | None = None) -> float:
+        known_error, classes = self.known.error(candidate.table), len(self.known.classes)
+        cost = criterion.cost(candidate.size, candidate.own_error, known_error, classes)
+        if user_words:
+            error = user_words.error(user_words.wrong(candidate.table))
+            cost += criterion.user_cost(error, len(user_words))
+        return cost - _HEAD_START * candidate.table.is_like(self._earlier)
+
+    def cheapest(self, user_words: Sample | None = None) -> Candidate | None:
+        return min(self._candidates.values(), key=lambda c: self.cost(c, user_words), default=None)
+
+    def could_win(self, states: float) -> bool:
+        """Whether a flawless automaton of that size would be the rule."""
+        flawless = criterion.cost(states, 0, 0, len(self.known.classes))
+        return (best := self.cheapest()) is None or flawless < self.cost(best)
+
+    def _measured(self, table: Table, meter: Meter) -> Candidate:
+        size, walks = criterion.size_of(table, self.symbol_order), EdgeWalks(table)
+        own = Answers.join([])
+        for wanted in (_FIRST_WALKS, _MORE_WALKS):
+            count = int(min(wanted, max(meter.queries_left / _QUERIES_LEFT_A_WALK, 4)))
+            own = Answers.join([own, self.ask(self._own_words(table, walks, count), meter)])
+            is_wrong = table.classify(own.words) != own.labels
+            blame = is_wrong * self.known.sureness(own.margins) / max(len(is_wrong), 1)
+            if blame.sum() > _HOPELESS:
+                break
+        if blame.sum() < _CLEAN:
+            self.known = self.known.added(own, _KEPT_OF_A_KIND)
+        return Candidate(table, size, own, blame)
+
+    def _own_words(self, table: Table, walks: EdgeWalks, count: int) -> WordBatch:
+        classes = np.unique(table.labels)
+        starts = np.zeros(count // len(classes) + 1, np.int64)
+        lengths = Lengths(1, self.lengths.longest)
+        words = WordBatch.join(
+            [walks.draw(starts, table.labels == c, lengths, self.rng, _WALK_DECAY) for c in classes]
+        )
+        odds = 1 / np.bincount(table.groups)[table.groups]
+        edited = edit_words(words, np.ones(len(words), np.int64), odds, self.rng)
+        return WordBatch.join([words, lengths.kept(edited)])

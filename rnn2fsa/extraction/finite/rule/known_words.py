@@ -1,0 +1,131 @@
+"""The network's own words: those of each class that are known so far, and what each weighs.
+
+A network was trained on short words, and is sure of them. Far from its training it gives all sorts
+of answers, mostly by a narrow margin. So short words and sure answers weigh the most.
+"""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from rnn2fsa import clock
+from rnn2fsa.arrays import Floats, Ints
+from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.budget import Meter
+from rnn2fsa.extraction.table import Table
+from rnn2fsa.networks.protocol import Model
+
+LENGTH_DECAY = 0.8  # from each length to the next, once the answers have begun to vary
+
+_SURE_MARGIN, _WIDE_PERCENTILE = 0.7, 90  # that share of a wide margin is sure
+_FIRST_SYMBOLS, _MOST_SYMBOLS, _SECONDS_AT_ONCE = 512, 1 << 16, 0.04
+
+
+class Answers(NamedTuple):
+    words: WordBatch
+    labels: Ints
+    margins: Floats
+
+    @staticmethod
+    def join(parts: "list[Answers]") -> "Answers":
+        return Answers(
+            WordBatch.join([part.words for part in parts]),
+            np.concatenate([np.zeros(0, np.int64), *(part.labels for part in parts)]),
+            np.concatenate([np.zeros(0), *(part.margins for part in parts)]),
+        )
+
+    def take(self, which: Ints) -> "Answers":
+        return Answers(self.words.take(which), self.labels[which], self.margins[which])
+
+
+class MarginQueries:
+    """Asks in parts that each take a moment, so that a time limit is kept."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._symbols_at_once = model, _FIRST_SYMBOLS
+
+    def ask(self, words: WordBatch, meter: Meter) -> Answers:
+        meter.spend(len(words))
+        parts = []
+        while len(words):
+            meter.spend(0)
+            began, part = clock.now(), words.take(next(words.chunks(self._symbols_at_once)))
+            scores = np.nan_to_num(self._model.scores(part).astype(np.float64), posinf=1e30)
+            top = np.sort(scores, axis=1)[:, -2:]
+            margins = np.ptp(top, axis=1) if top.shape[1] > 1 else np.ones(len(part))
+            parts.append(Answers(part, scores.argmax(axis=1), np.minimum(margins, 1e30)))
+            words = words.take(slice(len(part), None))
+            is_slow = meter.budget.seconds and clock.now() - began > _SECONDS_AT_ONCE
+            if len(words) and not is_slow:
+                self._symbols_at_once = min(2 * self._symbols_at_once, _MOST_SYMBOLS)
+        return Answers.join(parts)
+
+
+class KnownWords:
+    """Each class weighs the same. Within it, the words of one length share that length's weight."""
+
+    def __init__(self, answers: Answers | None = None, trust: Floats | None = None) -> None:
+        self.answers = answers or Answers.join([])
+        self._trust = np.zeros(0) if trust is None else trust
+
+    def __len__(self) -> int:
+        return len(self._trust)
+
+    def added(self, answers: Answers, most_of_a_kind: int, trust: float = 1) -> "KnownWords":
+        """With the new words, but only so many of one length and class."""
+        counts, new = dict[tuple[int, int], int](), []
+        spellings = dict(zip(_spellings(answers.words), range(len(answers.words)), strict=True))
+        kinds = list(zip(answers.words.lengths.tolist(), answers.labels.tolist(), strict=True))
+        for spelling, index in spellings.items():
+            if spelling not in self._spelled and counts.get(kinds[index], 0) < most_of_a_kind:
+                counts[kinds[index]] = counts.get(kinds[index], 0) + 1
+                new.append(index)
+        if not new:
+            return self
+        joined = Answers.join([self.answers, answers.take(np.array(new))])
+        return KnownWords(joined, np.append(self._trust, np.full(len(new), trust)))
+
+    @cached_property
+    def classes(self) -> Ints:
+        return np.unique(self.answers.labels)
+
+    def sureness(self, margins: Floats) -> Floats:
+        """From 0 at a tie, to 1."""
+        return np.asarray(np.minimum(margins / self._sure_margin, 1) ** 2)
+
+    @cached_property
+    def weights(self) -> Floats:
+        words, labels, margins = self.answers
+        if not len(words):
+            return np.zeros(0)
+        weights = self.sureness(margins) * self._trust + 1e-12
+        lengths = np.unique(words.lengths, return_inverse=True)[1]
+        classes = np.searchsorted(self.classes, labels)
+        kinds, shape = lengths * len(self.classes) + classes, (lengths.max() + 1, len(self.classes))
+        counts = np.maximum(np.bincount(kinds, minlength=shape[0] * shape[1]), 1)
+        means = (np.bincount(kinds, weights, len(counts)) / counts).reshape(shape)
+        variety = np.maximum.accumulate(np.sort(means, axis=1)[:, -2:][:, 0])
+        weights *= (LENGTH_DECAY ** (np.cumsum(variety) - variety))[lengths] / counts[kinds]
+        # A class with only doubtful words, as where the empty word is a tie, stays light.
+        totals = np.bincount(classes, weights)
+        return np.asarray(weights / np.maximum(totals, 1e-3)[classes] / len(self.classes))
+
+    def error(self, table: Table) -> float:
+        return float(self.weights @ (table.classify(self.answers.words) != self.answers.labels))
+
+    @cached_property
+    def _spelled(self) -> set[bytes]:
+        return set(_spellings(self.answers.words))
+
+    @cached_property
+    def _sure_margin(self) -> float:
+        _, labels, margins = self.answers
+        wide = [np.percentile(margins[labels == label], _WIDE_PERCENTILE) for label in self.classes]
+        return float(_SURE_MARGIN * min(wide, default=0) + 1e-30)
+
+
+def _spellings(words: WordBatch) -> list[bytes]:
+    data, ends = words.symbols.tobytes(), (words.offsets * words.symbols.itemsize).tolist()
+    return [data[first:last] for first, last in pairwise(ends)]

@@ -1,0 +1,199 @@
+"""Changing an automaton by majority votes of the network.
+
+L* believes every answer, so one odd answer gives it states that it never loses. Here a state stands
+for many words, and a transition goes where the network's answers after most of them say.
+"""
+
+import numpy as np
+
+from rnn2fsa.arrays import Floats, Ints
+from rnn2fsa.automata import tables
+from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.budget import Meter
+from rnn2fsa.extraction.finite.rule.judge import Candidate, Judge
+from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.edge_walks import EdgeWalks
+from rnn2fsa.extraction.words.lengths import Lengths
+
+_VOTERS = 8  # words that reach a state
+_SUFFIXES_A_STATE, _PROPOSING_SUFFIXES_A_STATE = 12, 2
+_DECAY = 0.7
+_MOST_SINGLE_SYMBOLS = 128  # above that, the table's groups are voted on as they are
+_SUPPORT_AGAINST_BLAME = 3
+
+
+class Revision:
+    """A copy of a table, with one more state, which is dead. Raises `BudgetSpent`."""
+
+    def __init__(self, table: Table, judge: Judge, meter: Meter) -> None:
+        if len(table.groups) <= _MOST_SINGLE_SYMBOLS:
+            table = Table(table.by_symbol, table.labels, np.arange(len(table.groups)))
+        table = _with_dead_state(table)
+        self._transitions, self._labels = table.transitions, table.labels
+        self._groups, self._leaders = table.groups, np.unique(table.groups, return_index=True)[1]
+        self._dead, self._judge, self._meter = table.size - 1, judge, meter
+
+    @property
+    def _table(self) -> Table:
+        return Table(self._transitions, self._labels, self._groups)
+
+    def revoted(self) -> Table:
+        """With every transition put to the vote."""
+        for state in reversed(range(self._dead)):
+            self._vote(state, WordBatch.of([]))
+        return self._table
+
+    def mended(self, word: Ints, answer: int) -> Table:
+        """Give the word states of its own from where it goes astray, and let votes place those."""
+        path = tables.paths(self._transitions, 0, WordBatch.of([self._groups[word]]))[0]
+        first = self._breakpoint(word, path, answer)
+        state, passed = int(path[first]), []
+        for at in range(first, len(word)):
+            passed.append((state, at))
+            state = self._copy_target(state, self._groups[word[at]])
+            self._vote(state, WordBatch.of([word[at + 2 :]]))
+            if self._table.classify(WordBatch.of([word]))[0] == answer:
+                break
+        for state, at in reversed(passed):
+            self._vote(state, WordBatch.of([word[at + 1 :]]))
+        return self._table
+
+    def _breakpoint(self, word: Ints, path: Ints, answer: int) -> int:
+        """The last place at which other words of the same state go on to the same answer."""
+        for at in range(len(word) - 1, 0, -1):
+            if path[at] != self._dead and len(prefixes := self._prefixes(path[at], 3)):
+                suffixes = WordBatch.of([word[at:]] * len(prefixes))
+                answers, _ = self._ask(prefixes.followed_by(suffixes))
+                if np.mean(answers == answer) > 0.5:
+                    return at
+        return 0
+
+    def _copy_target(self, state: int, column: int) -> int:
+        target, copy = self._transitions[state, column], len(self._labels)
+        self._transitions = np.vstack([self._transitions, self._transitions[target]])
+        self._labels = np.append(self._labels, self._labels[target])
+        self._transitions[state, column] = copy
+        return copy
+
+    def _vote(self, state: int, telling: WordBatch) -> None:
+        """A few suffixes propose a target for each symbol. Those that tell the two apart decide."""
+        if not len(prefixes := self._prefixes(state, _VOTERS)):
+            return
+        if state > self._dead:
+            self._labels[state] = np.bincount(self._ask(prefixes)[0]).argmax()
+        drawn = self._suffixes()
+        few = len(telling) + len(drawn) * _PROPOSING_SUFFIXES_A_STATE // _SUFFIXES_A_STATE
+        if not few:
+            return
+        suffixes = WordBatch.join([telling, drawn])
+        expected = self._expected(suffixes)
+        columns, rivals = self._proposals(state, prefixes, suffixes.take(slice(few)), expected)
+        present = self._transitions[state, columns]
+        differs = expected[rivals] != expected[present]
+        ballots = np.argsort(self._judge.rng.random(differs.shape) - differs, axis=1)
+        turns = np.arange(_VOTERS) % np.maximum(differs.sum(axis=1, keepdims=True), 1)
+        ballots = np.take_along_axis(ballots, turns, axis=1)
+        answers, weights = self._after(prefixes, columns, suffixes, ballots)
+        for_rival = answers == expected[rivals[:, None], ballots]
+        for_present = answers == expected[present[:, None], ballots]
+        lead = (weights * for_rival - weights * for_present).sum(axis=1)
+        wins = lead + self._seniority[rivals] > self._seniority[present]
+        self._transitions[state, columns[wins]] = rivals[wins]
+
+    def _proposals(
+        self, state: int, prefixes: WordBatch, suffixes: WordBatch, expected: Ints
+    ) -> tuple[Ints, Ints]:
+        """The columns for which another target does better, or as well and is older; and those."""
+        columns, present = np.arange(len(self._leaders)), self._transitions[state]
+        ballots = np.tile(np.arange(len(suffixes)), (len(columns), 1))
+        answers, weights = self._after(prefixes, columns, suffixes, ballots)
+        votes = np.zeros((len(columns), len(expected))) + self._seniority
+        for label in np.unique(answers):
+            votes += (weights * (answers == label)) @ (expected[:, : len(suffixes)] == label).T
+        own_votes, votes[columns, present] = votes[columns, present], -np.inf
+        rivals = votes.argmax(axis=1)
+        is_older = self._seniority[rivals] > self._seniority[present]
+        columns = np.flatnonzero(votes.max(axis=1) + 0.5 * is_older > own_votes + 0.05 * ~is_older)
+        return columns, rivals[columns]
+
+    @property
+    def _seniority(self) -> Floats:
+        """Ties go to the dead state, and then to the oldest, so that twins merge."""
+        states = np.arange(len(self._labels))
+        return np.where(states == self._dead, 1e-4, -1e-4 * states)
+
+    def _prefixes(self, state: int, count: int) -> WordBatch:
+        starts, ends = np.zeros(count, np.int64), np.arange(len(self._labels)) == state
+        return EdgeWalks(self._table).draw(starts, ends, Lengths(), self._judge.rng, _DECAY)
+
+    def _suffixes(self) -> WordBatch:
+        """From each state in turn, a way to an answer other than the dead state's."""
+        starts = np.tile(np.arange(len(self._labels)), _SUFFIXES_A_STATE)
+        ends = self._labels != self._labels[self._dead]
+        return EdgeWalks(self._table).draw(starts, ends, Lengths(), self._judge.rng, _DECAY)
+
+    def _expected(self, suffixes: WordBatch) -> Ints:
+        """(states, suffixes)"""
+        words = self._table.in_columns(suffixes)
+        ends = [tables.walk(self._transitions, start, words) for start in range(len(self._labels))]
+        return np.asarray(self._labels[np.array(ends)])
+
+    def _after(
+        self, prefixes: WordBatch, columns: Ints, suffixes: WordBatch, ballots: Ints
+    ) -> tuple[Ints, Floats]:
+        """The answer to a prefix, each column's symbol and each suffix that its ballots name."""
+        rows, turns = np.indices(ballots.shape).reshape(2, -1)
+        symbols = WordBatch.of_rows(self._leaders[columns[rows], None])
+        words = prefixes.take(turns % len(prefixes)).followed_by(symbols)
+        answers, weights = self._ask(words.followed_by(suffixes.take(ballots.ravel())))
+        return answers.reshape(ballots.shape), weights.reshape(ballots.shape)
+
+    def _ask(self, words: WordBatch) -> tuple[Ints, Floats]:
+        """A word that is too long to ask has no vote."""
+        fits = words.lengths <= self._judge.lengths.capped(int(words.lengths.max(initial=0)))
+        labels, weights = np.zeros(len(words), np.int64), np.zeros(len(words))
+        _, labels[fits], margins = self._judge.ask(words.take(fits), self._meter)
+        weights[fits] = np.sqrt(self._judge.known.sureness(margins))
+        return labels, weights
+
+
+def pruned(candidate: Candidate, judge: Judge) -> list[Table]:
+    """Without the edges that no known word supports, and then without the worst one too."""
+    table, known = _with_dead_state(candidate.table), judge.known
+    dead, (words, labels, _) = table.size - 1, known.answers
+    is_support = (table.classify(words) == labels) & (labels != table.labels[dead])
+    support = _by_edge(table, words, known.weights * is_support)
+    is_claimed = table.classify(candidate.own.words) != table.labels[dead]
+    blame = _by_edge(table, candidate.own.words, candidate.blame * is_claimed)
+    traffic = _by_edge(table, candidate.own.words, is_claimed / max(len(is_claimed), 1))
+    harm = np.where(support > 0, blame / (traffic + 0.01) - _SUPPORT_AGAINST_BLAME * support, -1)
+    sources = np.arange(table.size)[:, None]
+    return [
+        Table(np.where(cut[sources, table.transitions], dead, table.transitions), *rest)
+        for cut in (support == 0, (support == 0) | (harm == harm.max()))
+        for rest in [(table.labels, table.groups)]
+    ]
+
+
+def _by_edge(table: Table, words: WordBatch, weights: Floats) -> Floats:
+    """(states, states): the weight of the words that take each edge."""
+    states, starts = tables.paths(table.transitions, 0, table.in_columns(words))
+    sources, targets = np.delete(states, starts + words.lengths), np.delete(states, starts)
+    owners, cells = np.repeat(np.arange(len(words)), words.lengths), table.size**2
+    owners, edges = np.divmod(np.unique(owners * cells + sources * table.size + targets), cells)
+    return (
+        np.bincount(edges, weights[owners], cells)
+        .astype(np.float64)
+        .reshape(table.size, table.size)
+    )
+
+
+def _with_dead_state(table: Table) -> Table:
+    """It comes last, and takes the place of the first state that no word leaves."""
+    transitions = tables.writable(np.vstack([table.transitions, table.transitions[0]]))
+    sinks = np.flatnonzero((table.transitions == np.arange(table.size)[:, None]).all(axis=1))
+    sink = min(sinks, key=lambda state: table.labels[state], default=-1)
+    transitions[-1], transitions[transitions == sink] = table.size, table.size
+    return Table(
+        transitions, np.append(table.labels, table.labels[sink] * (sink >= 0)), table.groups
+    )
