@@ -24,8 +24,8 @@ def uninterrupted() -> Iterator[None]:
         with _handling([signal.SIGINT, signal.SIGTERM], lambda number, _: received.append(number)):
             yield
     finally:
-        if received:
-            signal.raise_signal(received[0])
+        for number in received:  # the first may be one that is ignored
+            signal.raise_signal(number)
 
 
 @contextmanager
@@ -42,5 +42,7 @@ def _handling(numbers: Sequence[int], handler: _Handler) -> Iterator[None]:
     with ExitStack() as restoring:
         if threading.current_thread() is threading.main_thread():
             for number in numbers:
+                if signal.getsignal(number) is None:  # set from C, and could not be put back
+                    continue
                 restoring.callback(signal.signal, number, signal.signal(number, handler))
         yield
