@@ -1,7 +1,7 @@
 site_name: rnn2fsa
 site_description: Shows what a recurrent network has learned, as a small automaton
 site_dir: build/site
-use_directory_urls: false  # so that the built site opens from a folder, with no server
+use_directory_urls: false  # so that the built pages open from a folder; only search needs a server
 theme:
   name: readthedocs
   highlightjs: false  # which would be loaded from the web
@@ -41,6 +41,7 @@ nav:
       - CHANGELOG.md
   - Results:
       - results.md
+      - start-up.md
       - transduction.md
       - probing.md
       - agreement.md

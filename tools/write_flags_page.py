@@ -14,9 +14,9 @@ from rnn2fsa.cli.command import MODEL_SECTION, Command
 from rnn2fsa.cli.main import COMMANDS, main
 
 PAGE = Path(__file__).parents[1] / "docs" / "flags.md"
-OPENING = """<!-- Written by tools/write_flags_page.py. Change the commands, and run that again. -->
+OPENING = """# Commands and flags
 
-# Commands and flags
+<!-- Written by tools/write_flags_page.py. Change the commands, and run that again. -->
 
 This page holds what `rnn2fsa COMMAND --help` prints. The [reference](reference.md#commands) has the
 exit statuses, and points to the guide for each command."""

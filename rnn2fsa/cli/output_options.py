@@ -6,7 +6,7 @@ import click
 
 from rnn2fsa.cli.options import OUTPUT
 
-_FORMATS = "A .json, .dot, .jff, .att, .abbadingo, .regex, .lark, .svg, .png or .pdf"
+_FORMATS = "A .json, .dot, .jff, .att, .abbadingo, .regex, .lark, .svg, .png, .pdf, .tex or .tikz"
 _OR_REPORT = f"{_FORMATS}, or a .html report. May repeat."
 
 _outputs = partial(

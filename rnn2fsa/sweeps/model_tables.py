@@ -28,6 +28,7 @@ _CSV_COLUMNS = (
     *("baseline_short_error", "baseline_long_error"),
     *("divergence", "agreement", "ngram_divergence", "ngram_agreement"),
     *("best_divergence", "best_agreement", "stopped", "queries", "seconds", "run", "error"),
+    "network_answer",
 )
 _COLUMNS = (
     Column("model", "model"),
