@@ -13,6 +13,7 @@ from rnn2fsa.cli.training_options import alphabet_option
 from rnn2fsa.errors import InputError
 
 if TYPE_CHECKING:
+    from rnn2fsa.automata.drawing.sketches import Notes
     from rnn2fsa.automata.kinds import AnyAutomaton
 
 Pick = Literal["rule", "best"]
@@ -63,12 +64,16 @@ def command(
 
     for path in outputs:
         check_output(path)
-    automaton = _chosen(source, pick, max_states, alphabet)
+    if os.path.isdir(source):  # noqa: PTH112  (Path.is_dir raises on a long regex.)
+        automaton, notes = _of_run(source, pick, max_states, alphabet)
+    else:
+        automaton, notes = _chosen(source, pick, max_states, alphabet), None
     if threshold is not None:
         if not isinstance(automaton, ProbabilisticDFA):
             raise InputError(f"{source} has no probabilities. Leave --threshold out.")
         automaton = automaton.to_dfa(threshold)
-    write_to_all(automaton, [path for path in outputs if not is_report(path)], hide_dead=hide_dead)
+    files = [path for path in outputs if not is_report(path)]
+    write_to_all(automaton, files, hide_dead=hide_dead, notes=notes)
     for path in filter(is_report, outputs):
         from rnn2fsa.report.html.conversion import write_converted
 
@@ -83,17 +88,25 @@ def command(
     standard_output().print(f"Wrote a {kind} of {size} to {printable(', '.join(written))}.")
 
 
+def _of_run(
+    folder: str, pick: Pick | None, max_states: int | None, alphabet: list[str] | None
+) -> "tuple[AnyAutomaton, Notes | None]":
+    from rnn2fsa.extraction.kinds import kind_named
+    from rnn2fsa.extraction.runs import load_extraction
+
+    result = load_extraction(Path(folder))
+    rung = result.pick(pick or "rule", max_states=max_states)
+    automaton = _over(rung.automaton, alphabet)
+    is_same = automaton == rung.automaton  # --alphabet may number the states anew
+    return automaton, kind_named(result.kind).picture_notes(result, rung) if is_same else None
+
+
 def _chosen(
     source: str, pick: Pick | None, max_states: int | None, alphabet: list[str] | None
 ) -> "AnyAutomaton":
     from rnn2fsa.automata.formats import is_automaton_path, read_automaton
     from rnn2fsa.automata.machines import Automaton
 
-    if os.path.isdir(source):  # noqa: PTH112  (Path.is_dir raises on a long regex.)
-        from rnn2fsa.extraction.runs import load_extraction
-
-        rung = load_extraction(Path(source)).pick(pick or "rule", max_states=max_states)
-        return _over(rung.automaton, alphabet)
     is_file = os.path.isfile(source) and is_automaton_path(source)  # noqa: PTH113
     automaton = read_automaton(source) if is_file else None
     automaton = _over(

@@ -155,6 +155,7 @@ def deliver(
     subject: Subject,
 ) -> None:
     """A format that cannot hold the automaton costs neither the summary nor the other files."""
+    from rnn2fsa.automata.formats import write_automaton
     from rnn2fsa.report.terminal.console import counted, printable, standard_output, warn
     from rnn2fsa.report.terminal.extraction import print_extraction
 
@@ -166,7 +167,8 @@ def deliver(
 
                 write_extraction(output, result, subject, picked=picked, hide_dead=hide_dead)
             else:
-                picked.automaton.save(output, hide_dead=hide_dead)
+                notes = kind_named(result.kind).picture_notes(result, picked)
+                write_automaton(picked.automaton, output, hide_dead=hide_dead, notes=notes)
             written.append(str(output))
         except InputError as error:
             refusals.append(str(error))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Generic, TypeVar
 
+from rnn2fsa.automata.drawing.sketches import Notes
 from rnn2fsa.automata.formats.json_format import to_dict
 from rnn2fsa.budget import Meter
 from rnn2fsa.extraction.presenting import Findings, Section
@@ -74,3 +75,7 @@ class Kind(ABC, Generic[T]):
     @abstractmethod
     def findings(self, result: T, rungs: Sequence[Any], standing: dict[str, str]) -> Findings:
         """What the HTML report says. `standing` has the word that stood for each class of words."""
+
+    def picture_notes(self, result: T, rung: Any) -> Notes:
+        """What a rung's picture says beyond the automaton: names of classes, and example words."""
+        return Notes()

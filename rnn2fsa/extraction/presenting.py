@@ -1,7 +1,7 @@
 """The plain values in which a kind presents its result. `report` prints and lays them out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -9,13 +9,13 @@ import numpy as np
 
 from rnn2fsa.arrays import Bools, Ints
 from rnn2fsa.automata.alphabet import Alphabet, Word
-from rnn2fsa.automata.drawing.sketches import Notes
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.automata.spelling import output_text
 from rnn2fsa.extraction.result import Result
 from rnn2fsa.search.families import Family
 
 Section = list[str]  # a title and its lines
+Verdict = Literal["proved", "differs", "undecided"]
 
 RUNGS_SHOWN = 8
 
@@ -80,7 +80,7 @@ class LengthChart:
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
-    verdict: Literal["proved", "differs", "undecided"]
+    verdict: Verdict
     headline: str
     summary: Sequence[str]
     faults_title: str
@@ -92,7 +92,7 @@ class Findings:
     details: Sequence[Detail] = ()
     chart: LengthChart | None = None
     families: Sequence[Family] = ()
-    notes: Notes = field(default_factory=Notes)  # for the rule's picture
+    figures: Sequence[str] = ()  # a sentence for each, on how well the rule describes the network
 
 
 def rung_name(result: Result[Any], rung: Any) -> str:

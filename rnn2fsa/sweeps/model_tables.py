@@ -28,12 +28,13 @@ _CSV_COLUMNS = (
     *("baseline_short_error", "baseline_long_error"),
     *("divergence", "agreement", "ngram_divergence", "ngram_agreement"),
     *("best_divergence", "best_agreement", "stopped", "queries", "seconds", "run", "error"),
-    "network_answer",
+    *("network_answer", "reliable", "precision", "recall"),
 )
 _COLUMNS = (
     Column("model", "model"),
     Column("group", "rule", "count"),
     Column("states", "states", "count"),
+    Column("trust", "reliable"),
     Column("breaks", "breaks it"),
     Column("short_error", "short", "share"),
     Column("long_error", "long", "share"),
@@ -114,7 +115,7 @@ def sweep_results(sweep: ModelSweep, *, with_words: bool = True) -> Results:
     in_time = {row["model"]: row for run in runs for row in run.rows}  # a shell puts 100 before 20
     rows = [_shown(row) for row in (in_time | {row["model"]: row for row in sweep.rows}).values()]
     failed = [row for row in rows if row["error"]]
-    note = "Errors are against the network, and best is the closest rung's states."
+    note = "Errors are against the network, and best is the closest automaton's states."
     tables = [
         filled_table("Models", (*_COLUMNS, _WORD_COLUMN) if with_words else _COLUMNS, rows, note),
         filled_table("Rules", _GROUP_COLUMNS, list(map(_group_row, sweep.groups))),
@@ -152,6 +153,7 @@ def _shown(row: Row) -> Row:
     return row | {
         "constant": None if constant == [None, None] else ", ".join(texts),
         "word": word,
+        "trust": {True: "yes", False: "no", None: None}[row.get("reliable")],
         "breaks": _breaking(row),
         "nats": None if nats is None else f"{nats:.5f}",
         "stopped": row.get("stopped", "failed"),

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from rnn2fsa.automata import loops  # noqa: F401  (compiled before the clock starts)
+from rnn2fsa.automata.drawing.sketches import Notes
 from rnn2fsa.budget import Meter
 from rnn2fsa.errors import InputError
 from rnn2fsa.extraction import shares
 from rnn2fsa.extraction.finite import storage, summary
 from rnn2fsa.extraction.finite.conclusion import conclude
 from rnn2fsa.extraction.finite.context import Context
-from rnn2fsa.extraction.finite.findings import findings_of
+from rnn2fsa.extraction.finite.findings import findings_of, picture_notes
 from rnn2fsa.extraction.finite.result import Extraction, Rung
 from rnn2fsa.extraction.finite.stages import nothing_yet, run_stages
 from rnn2fsa.extraction.kind import Arrays, Header, Kind
@@ -121,6 +121,9 @@ class FiniteKind(Kind[Extraction]):
         standing: dict[str, str],
     ) -> Findings:
         return findings_of(result, rungs, standing)
+
+    def picture_notes(self, result: Extraction, rung: Rung) -> Notes:
+        return picture_notes(result, rung)
 
 
 DFA_KIND = FiniteKind("dfa", needs_acceptor=True)

@@ -14,6 +14,8 @@ from rnn2fsa.extraction.presenting import (
 )
 from rnn2fsa.search.families import family_lines
 
+NO_SMALL_RULE = "No small automaton was found that describes this network."
+
 _LONGEST_REGEX = 110
 _MOST_REGEX_STATES = 30
 _LONGEST_IN_TABLE = 28
@@ -26,7 +28,7 @@ def headline(result: Extraction) -> str:
     size, symbols = counted(automaton.size, "state"), counted(len(automaton.alphabet), "symbol")
     described = f"{_KINDS[automaton.kind]} of {size} over {symbols}"
     if result.reliable is False:
-        return f"No small automaton was found that describes this network. The nearest: {described}"
+        return f"{NO_SMALL_RULE} The nearest: {described}"
     return f"Rule: {described}"
 
 

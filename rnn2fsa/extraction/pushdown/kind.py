@@ -85,7 +85,7 @@ class PushdownKind(FiniteKind):
         standing: dict[str, str],
     ) -> Findings:
         findings = super().findings(result, rungs, standing)
-        return replace(findings, details=[depths_detail(_parts(result)[1])])
+        return replace(findings, details=[depths_detail(_parts(result)[1]), *findings.details])
 
 
 KINDS = [PushdownKind(Pushdown.kind, needs_acceptor=True)]

@@ -22,6 +22,7 @@ from rnn2fsa.search.families import Family
 MAX_STEPPED_CELLS = 1_000_000
 
 _MOST_CELLS_IN_PASSING = 100_000
+_VISITORS_KEY = " A state also shows how many of your words pass through it, and a few of them."
 _KEYS = {
     "dfa": "A word is accepted if it ends in a state with a double outline.",
     "moore": "A word gets the class that is written in the state where it ends.",
@@ -45,7 +46,8 @@ def exhibit(
     return {
         "title": title,
         "kind": automaton.kind,
-        "key": f"The arrow from nowhere marks the start. {_KEYS.get(automaton.kind, '')}",
+        "key": f"The arrow from nowhere marks the start. {_KEYS.get(automaton.kind, '')}"
+        + _VISITORS_KEY * bool(notes and notes.counts),
         "initial": automaton.initial,
         "tables": _tables(automaton, limit, notes.class_names if notes else {}),
         "views": views_of(automaton, words, hide_dead=hide_dead, is_main=is_main, notes=notes),

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.automata.drawing.sketches import Notes
 from rnn2fsa.extraction.kinds import kind_named
 from rnn2fsa.extraction.result import Result
 from rnn2fsa.extraction.word_classes import over_word_classes
@@ -47,14 +46,14 @@ def write_extraction(
             rung.automaton,
             "the rule" if rung is result.rule else f"the rung of {counted(rung.states, 'state')}",
             words=words,
-            notes=findings.notes if rung is result.rule else Notes(findings.notes.class_names),
+            notes=kind.picture_notes(result, rung),
             hide_dead=hide_dead,
             is_main=rung in (result.rule, result.best, first),
         )
         for rung in rungs
     ]
     alphabet, rule = result.rule.automaton.alphabet, rungs.index(result.rule)
-    families = with_examples(findings.families, alphabet, findings.notes)
+    families = with_examples(findings.families, alphabet, kind.picture_notes(result, result.rule))
     faults = [*(example for _, example in families), *findings.faults]
     replayed = [*(row.counterexample for row in findings.rows), *faults]
     write_page(

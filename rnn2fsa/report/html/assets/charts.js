@@ -44,8 +44,8 @@ function drawErrors(box, { ranges, unit }, series) {
 
 function errorTable({ ranges, counts, unit }, series) {
   const row = (tag, cells) => element("tr", {}, ...cells.map((text) => element(tag, { class: "number" }, text)));
-  const figure = (value) => (unit === "word" ? `${(100 * value).toFixed(2)}%` : value.toFixed(5));
-  const rows = ranges.map((name, n) => row("td", [name, counts[n], ...series.map((each) => figure(each.values[n]))]));
+  const figure = (value, n) => (unit === "word" ? `${(100 * value).toFixed(Number(counts[n] >= 500))}%` : value.toFixed(5));
+  const rows = ranges.map((name, n) => row("td", [name, counts[n], ...series.map((each) => figure(each.values[n], n))]));
   return element("table", {}, row("th", ["Length", "Count", ...series.map((each) => each.name)]), ...rows);
 }
 
