@@ -39,6 +39,7 @@ from .learning.protocols import Teacher as Teacher
 from .learning.rounds import rounds as rounds
 from .learning.symbol_groups import Grouped as Grouped
 from .learning.teachers import FunctionTeacher as FunctionTeacher
+from .loading.choices import OpenChoice as OpenChoice
 from .loading.opening import load_model as load_model
 from .networks.memory.memories import MemoryState as MemoryState
 from .networks.memory.memories import NeuralDeque as NeuralDeque

@@ -26,6 +26,7 @@ MODELS = {
 def measure(folder: Path, name: str, states: int, seconds: float, seed: int) -> str:
     file, options = MODELS[name]
     budget = rnn2fsa.Budget(seconds=seconds)
+    options = {"kind": "probabilistic", **options}
     result = rnn2fsa.extract(folder / file, budget=budget, max_states=states, seed=seed, **options)
     best = result.best
     cells = (

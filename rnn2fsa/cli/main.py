@@ -44,6 +44,7 @@ class Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with exit_statuses():
             _write_any_symbol()
+            ctx.meta["arguments"] = tuple(args)
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -2,13 +2,16 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from rnn2fsa.budget import Meter
+from rnn2fsa.cli.questions import ask, can_ask, with_flags
+from rnn2fsa.errors import InputError
+from rnn2fsa.loading.choices import OpenChoice
 from rnn2fsa.loading.options import CHOICES, FIXED_TEXTS, ModelOptions, flag
 
 if TYPE_CHECKING:
@@ -31,10 +34,10 @@ _FLAGS = {
     "accept": ("CLASS", "The accepting class of two (default 1)."),
     "classes": (
         "NAMES",
-        "The classes' names, in the order of the outputs; or next, for a language model.",
+        "The classes' names, in the order of the outputs; numbers; or next, for a language model.",
     ),
     "scores": (None, "What the model's outputs are, for the threshold."),
-    "reserved": ("SYMBOLS", "Symbols or input rows that no word holds, or none."),
+    "reserved": ("SYMBOLS", "Symbols, input rows or ranges (6-254) that no word holds; or none."),
     "pad_to": ("N", "Pad shorter words to N inputs, start and end included; or none."),
     "cut_to": ("N", "Keep only the first N symbols of a word; or none."),
     "pad_side": (None, "Where the padding goes (default right)."),
@@ -75,7 +78,13 @@ def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def gathered(*arguments: Any, **named: Any) -> Any:
         given = {field.name: named.pop(f"model_{field.name}") for field in fields(ModelOptions)}
         options = ModelOptions(**{k: value for k, value in given.items() if value is not None})
-        return command(*arguments, options=options, **named)
+        while True:
+            try:
+                return command(*arguments, options=options, **named)
+            except OpenChoice as choice:
+                if not can_ask():
+                    raise InputError(choice.message(with_flags)) from None
+                options = replace(options, **ask(choice))
 
     lists_all = command.__module__.endswith(".inspect")
     for name, (metavar, text) in reversed(_FLAGS.items()):
@@ -105,5 +114,5 @@ def open_for_command(
     from rnn2fsa.report.terminal.inspection import print_assumptions
 
     opened = open_model(path, options, words=words, kind=kind, meter=meter)
-    print_assumptions(opened.assumptions)
+    print_assumptions(opened.summary)
     return opened

@@ -105,7 +105,7 @@ def _opened(
 
         opened = open_model(target, options, words=word_file)
         if not hasattr(opened.model, "transduce_all"):  # whose assumptions are about `extract`
-            print_assumptions(opened.assumptions)
+            print_assumptions(opened.summary)
         return opened.model, opened.words
     weighted = weighted_automaton(target)
     allowed = {"threshold" if weighted else "alphabet", "device"}

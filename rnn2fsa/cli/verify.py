@@ -40,7 +40,7 @@ def open_with_assumptions(path: Path | None, options: ModelOptions) -> "OpenedMo
     from rnn2fsa.workflows.verify import open_for_proofs
 
     opened = open_for_proofs(open_model(path, options))
-    print_assumptions(opened.assumptions)
+    print_assumptions(opened.summary)
     return opened
 
 

@@ -3,13 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from torch import nn
 
+from rnn2fsa import clock
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.budget import Meter
@@ -17,14 +18,21 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike, check_readable
 from rnn2fsa.languages.word_files import WordList, read_words
 from rnn2fsa.learning.protocols import Teacher
+from rnn2fsa.loading.choices import OpenChoice
+from rnn2fsa.loading.evidence.labels import as_classes
+from rnn2fsa.loading.evidence.settling import settle
 from rnn2fsa.loading.files.containers import find_contents, read_file
-from rnn2fsa.loading.inference.labels import as_classes, best_reading
-from rnn2fsa.loading.inference.predicting import as_language_model, unframed, with_threshold
+from rnn2fsa.loading.inference.predicting import (
+    as_language_model,
+    frame_of,
+    unframed,
+    with_threshold,
+)
 from rnn2fsa.loading.inference.reading import Reading, read_contents
 from rnn2fsa.loading.live.functions import read_function
 from rnn2fsa.loading.live.modules import LiveModule
 from rnn2fsa.loading.live.user_code import run_user_code
-from rnn2fsa.loading.options import FIXED_TEXTS, NEXT, Change, ModelOptions
+from rnn2fsa.loading.options import FIXED_TEXTS, NEXT, NUMBERS, Change, ModelOptions
 from rnn2fsa.loading.own import read_checkpoint, read_model
 from rnn2fsa.loading.teachers import as_model
 from rnn2fsa.networks.checkpoint import is_checkpoint
@@ -37,14 +45,25 @@ from rnn2fsa.networks.training.trainer import check_device
 
 Source = PathLike | dict[str, Any] | nn.Module | Teacher | ProbabilisticDFA | Callable[..., Any]
 
+_SHARE_OF_TIME = 0.5  # for the search by labels
+
 
 @dataclass(frozen=True)
 class OpenedModel:
     model: Model
     assumptions: tuple[str, ...]  # each completes "Assumed: ...", and names its flag
     words: WordList | None  # in the model's alphabet, with labels as its classes
-    options: ModelOptions  # with those that labelled words chose
+    options: ModelOptions  # with those that evidence chose
     reading: Reading
+    open_choice: OpenChoice | None = None  # only where a doubtful reading was asked for
+
+    @property
+    def summary(self) -> list[str]:
+        """The assumptions, with those that hold of nearly every model in one line."""
+        briefs = {a.text: a.brief for a in self.reading.assumptions if a.brief is not None}
+        line = ", ".join(filter(None, briefs.values()))
+        unusual = [text for text in self.assumptions if text not in briefs]
+        return [f"{line} (see `rnn2fsa inspect`)"] * bool(line) + unusual
 
     def label_agreement(self, ignore_empty: bool) -> dict[str, int] | None:
         """How many of the words' labels the model reproduces, beside the commonest label."""
@@ -68,7 +87,7 @@ def load_model(source: Source, *, words: PathLike | None = None, **options: Any)
     the result's `assumptions`.
     """
     opened = open_model(source, ModelOptions(**options), words=words, pairs=True)
-    vars(opened.model)["assumptions"] = opened.assumptions
+    opened.model.assumptions = opened.assumptions
     return opened.model
 
 
@@ -82,9 +101,10 @@ def open_model(
     doubtful: bool = False,
     pairs: bool = False,
 ) -> OpenedModel:
-    """With `doubtful`, a reading that needs the user's confirmation is returned, not refused.
+    """`kind` is that of the automaton wanted, and `meter` limits the search for a reading.
 
-    With `pairs`, so is a model of two texts of which neither is fixed.
+    With `doubtful`, a reading that needs the user's word is returned, not refused. With `pairs`,
+    so is a model of two texts of which neither is fixed.
     """
     options = options or ModelOptions()
     check_device(options.device)
@@ -93,29 +113,45 @@ def open_model(
     if words is not None:
         words = check_readable(words)
     name = str(source) if isinstance(source, Path) else options.code or "the model"
-    with about(name):
+    with about(name), clock.stopped():  # a time limit starts once the file is read
         read = _with_language_models(_reader(source, options))
-    reading, change = _settle(read, options, words, name)
+    seen = None if words is None else _words_to_choose_by(read, options, words)
+    with about(name):
+        options = replace(options, **_implied(read, options, kind, seen))
+        share = (meter or Meter()).part(_SHARE_OF_TIME)
+        settled = settle(lambda tried: read(tried, seen), options, seen, share, name)
+    reading, options = settled.reading, replace(options, **settled.change)
     for fixed in options.given().keys() & FIXED_TEXTS:
         if not isinstance(reading.model, FixedText | SteppedText):
             raise InputError(f"Cannot open {name}: it reads one text. Leave out --{fixed}.")
     if reading.doubt and not (doubtful or (pairs and isinstance(reading.model, PairModel))):
         raise InputError(f"Cannot open {name}: {reading.doubt}")
+    if settled.open_choice and not doubtful:
+        raise settled.open_choice
     listed = None
     if words is not None and reading.decision.predicts:
         with about(name):
             reading, framing, listed = unframed(
                 lambda more: read(more, None), options, reading, words
             )
-        change = {**change, **framing}
+        options = replace(options, **framing)
     if words is not None and listed is None:
         listed = read_words(words, reading.model.alphabet)
     if listed and listed.labels is not None:
         listed = replace(listed, labels=as_classes(reading, listed.labels))
     texts = tuple(assumption.text for assumption in reading.assumptions)
     if isinstance(source, Model):
-        texts += getattr(source, "assumptions", ())
-    return OpenedModel(reading.model, texts, listed, replace(options, **change), reading)
+        texts += source.assumptions
+    if names := _class_names(reading, source if options.accept is None else None):
+        reading.model.class_names = names
+    return OpenedModel(reading.model, texts, listed, options, reading, settled.open_choice)
+
+
+def _class_names(reading: Reading, source: Source | None) -> tuple[str, ...]:
+    names = tuple(map(str, reading.decision.names))
+    if set(names) - {"0", "1", "False", "True"}:
+        return names
+    return source.class_names if isinstance(source, Model) else ()
 
 
 WordsReader = Callable[[ModelOptions, WordList | None], Reading]
@@ -180,15 +216,20 @@ def _left_to_read(options: ModelOptions, is_language_model: bool) -> ModelOption
     return replace(options, threshold=None, classes=None if is_next else options.classes)
 
 
-def _settle(
-    read: WordsReader, options: ModelOptions, path: PathLike | None, name: str
-) -> tuple[Reading, Change]:
-    words = None if path is None else _words_to_choose_by(read, options, path)
-    with about(name):
-        if words is None or words.labels is None:
-            return read(options, words), {}
-        change, reading, shown = best_reading(lambda tried: read(tried, words), options, words)
-        return replace(reading, assumptions=reading.assumptions + shown), change
+def _implied(
+    read: WordsReader, options: ModelOptions, kind: str | None, words: WordList | None
+) -> Change:
+    """The kind of automaton says whether outputs are classes. So do words that spell out ends."""
+    is_framed = words is not None and words.labels is None and len(frame_of(words)) == 2
+    if options.classes is not None or not (kind or is_framed):
+        return {}
+    with suppress(InputError):  # a model that describes itself takes no such option
+        if kind == "probabilistic":
+            read(replace(options, classes=NEXT), words)
+            return {"classes": NEXT}
+        if (assumed := read(options, words).assumption("classes")) and assumed.question:
+            return {"classes": NUMBERS if kind in ("moore", "mealy") else NEXT}
+    return {}
 
 
 def _words_to_choose_by(read: WordsReader, options: ModelOptions, path: PathLike) -> WordList:

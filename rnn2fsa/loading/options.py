@@ -1,8 +1,9 @@
 """What a user can say about a model that its file does not."""
 
 import re
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from rnn2fsa.automata.machines import Output
@@ -15,8 +16,10 @@ Change = Mapping[str, Any]  # some options, by name
 
 NONE = "none"
 NEXT = "next"  # as --classes, says that the outputs are next symbols
+NUMBERS = "numbers"  # as --classes, says that they are classes without names
 ZEROS = "zeros"
 ONE_HOT = "one-hot"
+FROM = "--from 'models.py:Class(arguments)'"  # the advice for what only its own code can run
 MAX_PAD_TO = 100_000
 FIXED_TEXTS = ("premise", "question")  # the options that fix one of a model's two texts
 
@@ -90,11 +93,11 @@ class ModelOptions:
 
     def given(self) -> dict[str, Any]:
         """The options that are not at their defaults."""
-        values = ((field, getattr(self, field.name)) for field in fields(self))
+        values = ((option, getattr(self, option.name)) for option in fields(self))
         return {
-            field.name: value
-            for field, value in values
-            if value is not None and (field.default is None or value != field.default)
+            option.name: value
+            for option, value in values
+            if value is not None and (option.default is None or value != option.default)
         }
 
 
@@ -108,11 +111,22 @@ def _length(name: str, given: object) -> int | None:
 
 
 @dataclass(frozen=True)
+class Question:
+    """A choice of which the file shows a sign. Evidence or the user has to settle it."""
+
+    text: str  # completes "it does not say"
+    answers: tuple[Change, ...]  # besides the usual one
+
+
+@dataclass(frozen=True)
 class Assumption:
     """Something that the file does not say, and the other options that labels could favour."""
 
     text: str
     alternatives: tuple[Change, ...] = ()
+    flags: Change = field(default_factory=dict)  # the options that would say the same
+    question: Question | None = None
+    brief: str | None = None  # for what holds of nearly every model: its words in a summary line
 
 
 class Undecided(InputError):
@@ -131,13 +145,17 @@ def listed(value: Any) -> list[Any]:
     """The items of an option that holds a list."""
     if value is None or value == NONE:
         return []
-    if isinstance(value, str):
+    if isinstance(value, str) and len(value) != 1:
         return [item.strip() for item in value.split(",") if item.strip()]
     return list(value) if isinstance(value, Iterable) else [value]
 
 
 def flag(name: str) -> str:
     return "--from" if name == "code" else "--" + name.replace("_", "-")
+
+
+def typed(change: Change) -> str:
+    return shlex.join(as_arguments(change))
 
 
 def as_arguments(change: Change) -> list[str]:

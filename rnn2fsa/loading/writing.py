@@ -48,6 +48,7 @@ def write_like(opened: OpenedModel, weights: Weights, path: PathLike) -> None:
                 "for. Change only its stored_arrays."
             )
     changed = {name: np.hstack(parts) for name, parts in _placed(wiring, weights, original)}
+    changed |= {name: changed[name].T for name in wiring.transposed}
     if (states := wiring.start_states) and _has_own_places(states.places):
         sizes = [contents.tensors[name].numel() for name in states.names]
         numbers = np.split(weights.start[np.argsort(states.places)], np.cumsum(sizes)[:-1])

@@ -23,6 +23,7 @@ class Model(ABC):
 
     alphabet: Alphabet
     classes: tuple[Output, ...]  # (False, True) for an acceptor
+    class_names: tuple[str, ...] = ()  # for reject and accept, where the owner has their own
     assumptions: tuple[str, ...] = ()  # made in reading it
     is_mealy = False  # whether it was trained to write one output for each symbol
     class_names: tuple[str, ...] = ()  # an acceptor's own names for reject and accept, if it has any

@@ -85,7 +85,7 @@ def unrecorded(plan, saver):
     options = {"alphabet": SYMBOLS, "pooling": plan.pooling}
     if "module" not in saver:
         options |= {"head_activation": plan.between}
-        options |= {"nonlinearity": "relu"} if plan.cell == "relu" else {}
+        options |= {"nonlinearity": plan.cell} if plan.cell in ("relu", "tanh") else {}
     return options
 
 
@@ -118,8 +118,7 @@ def test_a_live_module_needs_no_options(plan):
 def test_handwritten_cells(path, edition, activation):
     net = Tutorial(edition, activation)
     torch.save(net.state_dict(), path)
-    usual = activation == ("tanh" if edition == 3 else "linear")
-    saved = load_model(path, alphabet=SYMBOLS, nonlinearity=None if usual else activation)
+    saved = load_model(path, alphabet=SYMBOLS, nonlinearity=activation)
     for model in (saved, load_model(net, alphabet=SYMBOLS)):
         assert isinstance(model, Stepper)
         assert_same(model, net.whole)
@@ -128,7 +127,7 @@ def test_handwritten_cells(path, edition, activation):
 def test_a_cell_under_another_name_is_named_by_a_flag():
     net = Tutorial(2, "tanh")
     saved = {name.replace("i2h", "mix"): tensor for name, tensor in net.state_dict().items()}
-    with pytest.raises(InputError, match=r"no recurrent layer.*--recurrent"):
+    with pytest.raises(InputError, match=r"--from.*--recurrent mix"):
         load_model(saved)
     assert_same(
         load_model(saved, alphabet=SYMBOLS, recurrent="mix", nonlinearity="tanh"), net.whole

@@ -48,7 +48,7 @@ class Packs(Classifier):
 
 
 def assumed(source, **options):
-    return "\n".join(load_model(source, **options).assumptions)
+    return "\n".join(open_model(source, ModelOptions(**options), doubtful=True).assumptions)
 
 
 def test_a_head_on_the_cell_state(tmp_path):

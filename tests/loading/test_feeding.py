@@ -88,11 +88,11 @@ class Vocabulary:
 def test_a_saved_vocabulary_gives_symbols_and_markers(tmp_path, beside):
     net = Net(Plan(rows=6, embedding=4))
     torch.save({"model": net.state_dict(), **beside}, tmp_path / "model.pt")
-    opened = open_model(tmp_path / "model.pt")
+    opened = open_model(tmp_path / "model.pt", doubtful=True)
     assert opened.model.alphabet == tuple(SYMBOLS)
-    assert any("start with <s> (--start)" in text for text in opened.assumptions)
+    assert "<s> and </s>" in opened.open_choice.reason
     assert_same(opened.model, net, marked)
-    bare = load_model(tmp_path / "model.pt", start="none", end="none")
+    bare = load_model(tmp_path / "model.pt", start="none", end="none", pad_to="none")
     assert_same(bare, net, lambda word: marked(word)[1:-1])
 
 
@@ -102,8 +102,10 @@ def test_rows_by_number_and_the_zero_row():
         load_model(net.state_dict(), alphabet=SYMBOLS, start="1", end=2, reserved="0"), net, marked
     )
     net.emb.weight.data[0] = 0
-    assert_same(load_model(net.state_dict(), alphabet=SYMBOLS, start=1, end=2), net, marked)
-    assert load_model(net.state_dict(), end=-1).alphabet == ("1", "2", "3", "4")
+    assert_same(
+        load_model(net.state_dict(), alphabet=SYMBOLS, start=1, end=2, pad_to=0), net, marked
+    )
+    assert load_model(net.state_dict(), end=-1, pad_to=0).alphabet == ("1", "2", "3", "4")
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
@@ -115,7 +117,7 @@ def test_padding(side, plan):
         padding = [0] * (9 - len(marked(word)))
         return padding + marked(word) if side == "left" else marked(word) + padding
 
-    options = {"alphabet": VOCABULARY, "pad_to": 9, "pad_side": side}
+    options = {"alphabet": VOCABULARY, "pad_to": 9, "pad_side": side, "start": "<s>", "end": "</s>"}
     model = load_model(net.state_dict(), pooling=net.plan.pooling, **options)
     assert_same(model, net, padded, [(), *WORDS])
     assert_same(load_model(net, **options), net, padded)
@@ -239,6 +241,6 @@ def test_settings_saved_beside_the_weights():
 
 
 def test_assumptions_stay_with_a_loaded_model():
-    model = load_model(Net(Plan(cell="tanh")).state_dict())
-    assert "the cell is tanh (--nonlinearity)" in model.assumptions
+    model = load_model(Net(Plan()).state_dict())
+    assert "the head reads the last state (--pooling)" in model.assumptions
     assert open_model(model).assumptions == model.assumptions

@@ -74,6 +74,6 @@ def test_input_that_may_not_be_symbols(shared, cli, name):
 
 def test_a_language_model_answers_with_the_next_symbol(shared):
     path = shared / "networks" / "wild" / "charlm_drugnames_lstm2.pt"
-    model = load_model(path, alphabet="abcdefghijklmnopqrstuvwxyz ")
+    model = load_model(path, alphabet="abcdefghijklmnopqrstuvwxyz ", classes="next")
     assert model.classes == model.alphabet
-    assert any("language model" in text for text in open_model(path).assumptions)
+    assert "next symbols or classes" in open_model(path, doubtful=True).open_choice.reason

@@ -52,7 +52,10 @@ def test_a_function_in_the_pickle_never_runs(tmp_path, zipped, function):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (nn.Sequential(nn.Linear(9, 4), nn.Linear(4, 2)).state_dict(), "no recurrent layer"),
+        (
+            nn.Sequential(nn.Linear(9, 4), nn.Linear(4, 2)).state_dict(),
+            "none of torch's recurrent layers",
+        ),
         (nn.GRU(2, 3).state_dict(), "no linear layer"),
         ({"epoch": 3}, "no weights"),
         (torch.ones(3), "no weights"),

@@ -44,7 +44,7 @@ def own_steps(module, word):
 def test_probabilities_and_thresholds_are_the_models_own(form):
     module = Summing() if form == "black box" else Recurrent()
     source = module.state_dict() if form == "weights" else module
-    model = rnn2fsa.load_model(source, alphabet=NAMES)
+    model = rnn2fsa.load_model(source, alphabet=NAMES, classes="next")
     assert model.alphabet == ("a", "b", "c")
     for word in WORDS:
         assert model.probability(word) == pytest.approx(float(own_steps(module, word).prod()), 1e-4)

@@ -2,16 +2,22 @@
 
 import json
 import os
+import pickle
 import re
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from rnn2fsa.automata.alphabet import composed
 from rnn2fsa.automata.machines import Output, plain_output
 from rnn2fsa.errors import InputError
-from rnn2fsa.files import read_text
+from rnn2fsa.files import check_readable, read_text
+from rnn2fsa.loading.files.name_lists import (
+    names_in_text,
+    parsed_json,
+    refuse_settings,
+    typed_names,
+)
 
 Names = list[str] | dict[int, str]  # in order, or by row
 
@@ -19,6 +25,7 @@ _SYMBOL_KEYS = re.compile(
     r"alphabet|vocab(ulary)?(_?(list|dict|itos|stoi))?|symbols|tokens|(all_?)?(chars|characters|letters)|itos|stoi|itoc|ctoi"
     r"|(char|word|token|tok|sym|symbol|letter|[cwt])s?_?(2|to)_?(i|id|idx|ix|index|int)s?"
     r"|(i|id|idx|ix|index|int)_?(2|to)_?(char|word|token|tok|sym|symbol|letter|[cwt])s?"
+    r"|(char|word|token)_index|index_(char|word|token)"
 )
 _CLASS_KEYS = re.compile(
     r"classes|(class|label|target)_?names|labels|(all_?)?categories|outputs|(label|tag)_?vocab"
@@ -26,15 +33,10 @@ _CLASS_KEYS = re.compile(
 )
 _OF_CLASSES = re.compile(r"label|tag|class|target|tgt|trg|out")
 _FILE_NAME = re.compile(
-    r"[\w.~/\\: -]*\w\.(json|txt|csv|tsv|vocab|gz)|[\w.~-]*(/[\w.-]{2,})+", re.I
+    r"[\w.~/\\: -]*\w\.(json|txt|csv|tsv|vocab|gz|pkl|pickle|pth?|npy)|[\w.~-]*(/[\w.-]{2,})+", re.I
 )
-_ROW = r'"?(?P<row>\d{1,9})(\.0)?"?'
-_NUMBERED_LINES = (
-    re.compile(rf"(?P<name>.{{1,200}}?) ?[\t,; ] ?{_ROW}([\t,;].*)?"),
-    re.compile(rf"{_ROW} ?[\t,; ] ?(?P<name>.+)"),
-)
+_BINARY = re.compile(rb"\x93NUMPY|\x89HDF|\n.\n.<unk>", re.S)  # NumPy, HDF5, SentencePiece
 _MOST_MARKERS = 5  # a string that is further from the rows is a setting, not an alphabet
-_COLUMN_TITLES = {"symbol", "symbols", "token", "tokens", "alphabet", "vocabulary", "vocab"}
 
 
 def given_symbols(given: Any) -> Names:
@@ -45,7 +47,7 @@ def given_classes(given: Any) -> list[Output]:
     if not isinstance(given, str | os.PathLike | Mapping):
         return [plain_output(output) for output in given]
     names = _given(given, _CLASS_KEYS, "--classes")
-    return _as_outputs(list(names.values()) if isinstance(names, dict) else names)
+    return _as_outputs(in_order(names))
 
 
 def saved_symbols(beside: Mapping[str, Any], rows: int) -> tuple[str, Names] | None:
@@ -83,7 +85,7 @@ def _saved(beside: Mapping[str, Any], keys: re.Pattern[str]) -> Iterable[tuple[s
 
 def _given(given: Any, keys: re.Pattern[str], flag: str) -> Names:
     if isinstance(given, str) and not _names_a_file(given):
-        given = _typed(given, flag)
+        given = typed_names(given, flag)
     elif isinstance(given, str | os.PathLike):
         given = _from_file(Path(given), keys, flag)
     elif isinstance(given, set | frozenset):
@@ -101,65 +103,44 @@ def _names_a_file(text: str) -> bool:
     return bool(_FILE_NAME.fullmatch(text)) or (len(text) > 2 and os.path.isfile(text))  # noqa: PTH113
 
 
-def _typed(text: str, flag: str) -> Any:
-    if re.match(r'\s*(\[\s*["\'\d].*\]|\{\s*".*\})\s*$', text, re.S):
-        return _json(text, flag)
-    for separator in ",; ":
-        items = [item.strip() for item in text.strip().split(separator)]
-        # In "ab .,;" the separators are symbols. A character that repeats rules that out.
-        is_plain = all(re.fullmatch(r".|[\w<>/\[\]-]+", item) for item in items)
-        if len(items) > 1 and all(items) and (is_plain or len(set(text)) < len(text)):
-            return items
-    # A typed accent belongs to its letter, unless the letter is also listed with it.
-    return list(joined if len(set(joined := composed(text))) == len(joined) else text)
-
-
 def _from_file(path: Path, keys: re.Pattern[str], flag: str) -> Any:
-    text = read_text(path)
-    if ".json" in path.name.lower() or re.match(r'\s*[\[{]\s*"', text):
-        content = _json(text, str(path))
-        for holder in (content, content.get("model")) if isinstance(content, dict) else ():
-            for key, value in holder.items() if isinstance(holder, dict) else ():
-                if keys.fullmatch(key.lower()) and isinstance(value, list | dict | str):
-                    return value if not isinstance(value, str) else list(value)
-        return content if isinstance(content, list | dict) else []
-    lines = [line for line in text.split("\n") if line.strip(",;\t") or len(line) == 1]
-    # One line of one space is the space symbol.
-    has_space = [line for line in lines if line.isspace()] == [" "] and lines[-1:] != lines[:1]
-    lines = [line.strip() or line for line in lines if line.strip() or has_space]
-    if len(lines) == 1:
-        return _typed(lines[0], flag)
-    if rows := _numbered_lines(lines, path):
-        return rows
-    names = [_unquoted(line) for line in lines]
-    return names[1:] if names and names[0].lower() in _COLUMN_TITLES else names
+    with check_readable(path).open("rb") as file:
+        head = file.read(16)
+    export = f"Write the names to a JSON list, in order, and give that as {flag}."
+    if _BINARY.match(head):
+        raise InputError(f"{path} is neither text nor a pickle. {export}")
+    if head.startswith((pickle.PROTO, b"PK\3\4")):
+        content = _unpickled(path, export)
+    else:
+        text = read_text(path)
+        if ".json" not in path.name.lower() and not re.match(r'\s*[\[{]\s*"', text):
+            return names_in_text(text, path)
+        content = parsed_json(text, str(path))
+    members = content if isinstance(content, dict) else {}
+    for holder in (members, members.get("model"), members.get("config")):
+        values = {str(key): v for key, v in holder.items()} if isinstance(holder, dict) else {}
+        for _, names in _saved(values, keys):
+            return names
+    if not _names(content):
+        held = f"the keys {', '.join(map(str, list(members)[:6]))}" if members else "something else"
+        raise InputError(f"{path} holds no list of names or table of rows, but {held}. {export}")
+    refuse_settings([str(key) for key in members], path)
+    return content
 
 
-def _numbered_lines(lines: list[str], path: Path) -> dict[str, int] | None:
-    """A table of names and rows. Titles above it and notes below it are skipped."""
-    is_table = {".csv", ".tsv"} & {suffix.lower() for suffix in path.suffixes}
-    for pattern in _NUMBERED_LINES:
-        pairs = {i: pair for i, line in enumerate(lines) if (pair := pattern.fullmatch(line))}
-        if len(pairs) < 2 or not (is_table or 2 * len(pairs) > len(lines)):
-            continue
-        if odd := [lines[i] for i in range(min(pairs), max(pairs)) if i not in pairs]:
-            raise InputError(f"{path} has the line {odd[0]!r}. Give one name and its row a line.")
-        rows = {_unquoted(pair["name"]): int(pair["row"]) for pair in pairs.values()}
-        if len(set(rows.values())) < len(pairs) or min(rows.values()) > len(rows) + 1:
-            raise InputError(f"The numbers in {path} are not rows. Keep only the names.")
-        return rows
-    return None
+def _unpickled(path: Path, remedy: str) -> Any:
+    """An object of the owner's class gives its attributes."""
+    from rnn2fsa.loading.files.pickles import StandIn, load_pickled  # which imports torch
 
-
-def _unquoted(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if re.fullmatch(r'".+"', cell) else cell
-
-
-def _json(text: str, origin: str) -> Any:
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        raise InputError(f'{origin} is not valid JSON. Write a list, as in ["a", "b"].') from None
+        content = load_pickled(path, plain=True)
+    except InputError:
+        raise InputError(
+            f"{path} is a pickle that is damaged or cannot be read without running code. {remedy}"
+        ) from None
+    if not isinstance(content, StandIn):
+        return content
+    return {name: value for name, value in vars(content).items() if not isinstance(value, int)}
 
 
 def _names(value: Any) -> Names | None:

@@ -11,12 +11,13 @@ from rnn2fsa.automata.machines import Output
 from rnn2fsa.errors import InputError
 from rnn2fsa.loading.files.vocabulary import given_classes, saved_classes
 from rnn2fsa.loading.inference.feeding import Feeding
-from rnn2fsa.loading.options import NEXT, Assumption, ModelOptions
+from rnn2fsa.loading.options import NEXT, NUMBERS, Assumption, ModelOptions, Question
 from rnn2fsa.networks.protocol import ACCEPTOR
 from rnn2fsa.networks.recurrent.weights import DecisionLayer
 
 _ACCEPTING = {"accept", "accepted", "true", "yes", "pos", "positive", "valid", "member", "1"}
 _FEWEST_PREDICTED = 5  # with fewer, as many classes as symbols is likely to be chance
+_MOST_CLASSES, _MOST_CLASSES_WITH_END = 1000, 50  # beyond these, they are surely next symbols
 _THRESHOLD_KEYS = ("threshold", "best_threshold", "decision_threshold")
 _TIE_BREAK = 1e-30  # lets a probability that equals the threshold accept
 
@@ -42,15 +43,18 @@ def decide(
     names = saved_classes(beside, count)
     is_named = names or options.classes is not None
     seems_to_predict = not is_named and feeding and feeding.rows == outputs >= _FEWEST_PREDICTED
-    if seems_to_predict or (isinstance(options.classes, str) and options.classes == NEXT):
+    keyword = options.classes if isinstance(options.classes, str) else None
+    if seems_to_predict or keyword == NEXT:
         if options.accept is not None or outputs < 2:
             raise InputError(
                 "a language model has an output for each symbol, and no accepting class. "
                 f"Leave out {'--accept' if outputs > 1 else '--classes'}."
             )
-        text = "a language model, since it has an output for each input symbol (--classes)"
-        return Decision(tuple(range(outputs)), predicts=True), [Assumption(text)] * (not is_named)
-    if options.classes is not None:
+        guesses = [_language_model(feeding, options)] if seems_to_predict and feeding else []
+        return Decision(tuple(range(outputs)), predicts=True), guesses
+    if keyword == NUMBERS:
+        names = None
+    elif options.classes is not None:
         names = given_classes(options.classes)
         if not len(names) == len(set(names)) == count:
             raise InputError(
@@ -62,8 +66,8 @@ def decide(
             raise InputError(
                 f"it has {count} classes, and --threshold and --accept are for two. Leave them out."
             )
-        numbered = Assumption(f"the classes are numbered 0 to {count - 1} (--classes)")
-        return Decision(tuple(names or range(count))), [] if names else [numbered]
+        numbered = Assumption(f"the classes are numbered 0 to {count - 1} (--classes)", brief="")
+        return Decision(tuple(names or range(count))), [] if is_named else [numbered]
 
     accept = _accepting(options, names)
     saved = [beside.get(key) for key in _THRESHOLD_KEYS]
@@ -89,13 +93,30 @@ def decide(
         phrases.append(f"outputs are {'probabilities' if probabilities else 'logits'} (--scores)")
     ordered = (names[1 - accept], names[accept]) if names else ()
     decision = Decision(ACCEPTOR, fold, ordered, on_threshold, on_threshold and probabilities)
-    return decision, [Assumption("; ".join(phrases), tuple(alternatives))] if phrases else []
+    is_saved = given is not None and options.threshold is None
+    brief = None if is_saved else f"class {accept} accepts" * (options.accept is None)
+    assumed = Assumption("; ".join(phrases), tuple(alternatives), {"accept": accept}, brief=brief)
+    return decision, [assumed] if phrases else []
+
+
+def is_accepting(name: object) -> bool:
+    return str(name).lower() in _ACCEPTING
+
+
+def _language_model(feeding: Feeding, options: ModelOptions) -> Assumption:
+    most = _MOST_CLASSES_WITH_END if feeding.end_rows else _MOST_CLASSES
+    question = None
+    if feeding.rows <= most and options.threshold is None:
+        text = f"whether its {feeding.rows} outputs are next symbols or classes"
+        question = Question(text, ({"classes": NUMBERS},))
+    text = "a language model, since it has an output for each input symbol (--classes)"
+    return Assumption(text, (), {"classes": NEXT}, question)
 
 
 def _accepting(options: ModelOptions, names: list[Output] | None) -> int:
     texts = [str(name) for name in names or ()]
     if options.accept is None:
-        return 0 if texts and texts[0].lower() in _ACCEPTING and texts[0] != "1" else 1
+        return 0 if texts and is_accepting(texts[0]) and texts[0] != "1" else 1
     if isinstance(options.accept, str) and options.accept in texts:
         return texts.index(options.accept)
     if str(options.accept) not in ("0", "1"):

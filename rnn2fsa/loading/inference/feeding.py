@@ -1,10 +1,8 @@
 """How a word becomes input rows: the alphabet, start and end symbols, and padding."""
 
 import re
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import permutations
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,36 +11,32 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.word_files import WordList
 from rnn2fsa.loading.files.containers import listing
-from rnn2fsa.loading.files.vocabulary import Names, given_symbols, saved_symbols
+from rnn2fsa.loading.files.name_lists import marker_role
+from rnn2fsa.loading.inference.input_rows import (
+    MOST_MARKER_ROWS,
+    InputRows,
+    Inputs,
+    assign_rows,
+    marker_uses,
+)
 from rnn2fsa.loading.options import (
+    MAX_PAD_TO,
     NONE,
     ZEROS,
     Assumption,
-    Change,
     ModelOptions,
+    Question,
     Row,
     Undecided,
-    listed,
+    flag,
+    other_values,
 )
 
-_MARKER = re.compile(r"(?:<+|\[|__?)\|?(/?[a-z]+)\|?(?:>+|\]|__?)|([A-Z]{3,})", re.I)
-_ROLES = {
-    **dict.fromkeys(("s", "sos", "bos", "start", "cls", "go"), "start"),
-    **dict.fromkeys(("/s", "eos", "end", "sep", "stop"), "end"),
-    **dict.fromkeys(("pad", "padding"), "pad"),
-    **dict.fromkeys(("unk", "unknown", "oov", "mask"), "unknown"),
-}
-_MOST_SPARE_ROWS = 4
+__all__ = ["Feeding", "Inputs", "choose_feeding"]
 
-
-@dataclass(frozen=True)
-class Inputs:
-    """What the model and its file tell about the input."""
-
-    rows: int
-    one_hot: bool
-    padding_row: int | None = None
-    beside: Mapping[str, Any] = field(default_factory=dict)
+_SAVED_LENGTH = re.compile(r"(max|seq|sequence|pad|fix|fixed|max_?seq)_?len(gth)?|pad_to", re.I)
+_LONGEST_GUESS = 4096
+_EXAMPLE_LENGTHS = (16, 200)  # padding may show only when it is short, or only when it is long
 
 
 @dataclass(frozen=True)
@@ -59,6 +53,12 @@ class Feeding:
     pad_row: int = 0
     numbered: bool = False
     cut_to: int = 0  # the symbols of a word that are kept, before start, end and padding
+    # The rows that might be the padding, each as a flag names it.
+    pad_choices: tuple[tuple[Row, int], ...] = field(default=(), compare=False)
+
+    @property
+    def marks(self) -> int:
+        return len(self.start_rows + self.end_rows)
 
     def fed(self, words: WordBatch) -> WordBatch:
         """The rows that the model reads for each word."""
@@ -79,212 +79,142 @@ class Feeding:
 def choose_feeding(
     inputs: Inputs, options: ModelOptions, words: WordList | None
 ) -> tuple[Feeding, list[Assumption]]:
-    assumptions: list[Assumption] = []
-    names, origin = _names(inputs, options, words, assumptions)
-    if isinstance(names, list) and len(names) == inputs.rows:
-        names = dict(enumerate(names))
-    by_row = names if isinstance(names, dict) else {}
-    if by_row and not 0 <= min(by_row) <= max(by_row) < inputs.rows:
-        raise InputError(
-            f"it has input rows 0 to {inputs.rows - 1} but {origin} numbers its symbols "
-            f"{min(by_row)} to {max(by_row)}. Give the model's own vocabulary with --alphabet."
+    rows, assumptions = assign_rows(inputs, options, words)
+    pads = _rows_to_pad_with(rows, inputs, options)
+    if options.pad_to and rows.pad is None and not inputs.one_hot:
+        raise Undecided(
+            "it does not say which row is for padding. Give --pad, as in --pad 0.",
+            ({"pad": typed} for typed, _ in pads),
         )
-
-    def rows_of(name: str, *roles: str) -> list[int]:
-        given = getattr(options, name)
-        if given is None:
-            return [row for row, symbol in by_row.items() if _role(symbol) in roles]
-        items = listed(given) if name == "reserved" or given == NONE else [given]
-        return [_row(item, by_row, inputs.rows, name) for item in items]
-
-    start, end = rows_of("start", "start")[:1], rows_of("end", "end")[:1]
-    pad = [inputs.rows] if options.pad == ZEROS else rows_of("pad", "pad")
-    reserved = rows_of("reserved", *_ROLES.values())
-    taken = {*start, *end, *reserved, *(pad if options.pad is not None else ())} - {inputs.rows}
-    spare = set(taken)
-    if inputs.padding_row is not None and not pad:
-        pad = [inputs.padding_row]
-    is_short = isinstance(names, list) and len(names) < inputs.rows - len(taken)
-    if inputs.padding_row not in (None, *taken) and options.reserved is None:
-        assert inputs.padding_row is not None
-        if is_short or (names is None and not _uses(words, inputs.padding_row)):
-            taken.add(inputs.padding_row)
-            spare.add(inputs.padding_row)
-            assumptions.append(Assumption(f"row {inputs.padding_row} is for padding (--reserved)"))
-
-    free = [row for row in range(inputs.rows) if row not in taken]
-    if names is None:
-        symbols = {row: str(row) for row in free}
-        spare |= {row for row in free if words and not _uses(words, row)}
-        is_run = len(free) > 3 and free[-1] - free[0] == len(free) - 1
-        numbers = f"{free[0]} to {free[-1]}" if is_run else listing(list(symbols.values()))
-        text = f"the symbols are numbered {numbers}, as the input rows are"
-        assumptions.insert(0, Assumption(f"{text} (--alphabet)"))
-    elif isinstance(names, dict):
-        symbols = {row: names[row] for row in free if names.get(row)}
-        spare |= {row for row in free if row not in symbols}
-        _check_gaps(len(free) - len(symbols), inputs, names, origin)
-    elif len(names) == len(free):
-        symbols = dict(zip(free, names, strict=True))
-    else:
-        raise _wrong_size(inputs, options, words, len(names), free, origin)
-
-    if options.pad_to and not pad and not inputs.one_hot:
-        raise InputError("it does not say which row is for padding. Give --pad.")
-    if pad == [inputs.rows] and not inputs.one_hot:
+    if rows.pad == inputs.rows and not inputs.one_hot:
         raise InputError("--pad zeros is for one-hot input. Give the padding's row or symbol.")
     feeding = Feeding(
-        Alphabet(symbols.values()),
+        Alphabet(rows.symbols.values()),
         inputs.rows,
-        tuple(symbols),
-        tuple(start),
-        tuple(end),
+        tuple(rows.symbols),
+        tuple(rows.start),
+        tuple(rows.end),
         options.pad_to or 0,
         options.pad_side == "left",
-        (pad or [inputs.rows])[0],
-        numbered=names is None,
+        inputs.rows if rows.pad is None else rows.pad,
+        numbered=rows.numbered,
         cut_to=options.cut_to or 0,
+        pad_choices=pads,
     )
-    alternatives = tuple(_uses_of_spare_rows(sorted(spare), by_row, inputs, options, words))
-    if phrases := _assumed(feeding, options, by_row, reserved):
-        assumptions.append(Assumption("; ".join(phrases), alternatives))
+    assumptions += _reserved_markers(rows, options) + _markers(rows, inputs, options)
+    if options.pad_to is None:
+        assumptions.append(_no_padding(feeding, rows, inputs, options, words))
+    elif options.pad_to:
+        assumptions += _way_of_padding(feeding, rows, options)
     return feeding, assumptions
 
 
-def _names(
-    inputs: Inputs, options: ModelOptions, words: WordList | None, assumptions: list[Assumption]
-) -> tuple[Names | None, str]:
-    """The symbols' names, or None to number them, and where they come from."""
-    if options.alphabet is not None:
-        return given_symbols(options.alphabet), "--alphabet"
-    if saved := saved_symbols(inputs.beside, inputs.rows):
-        return saved[1], f"its {saved[0]!r}"
-    numbers = map(str, range(inputs.rows))
-    if words is None or set(words.alphabet).issubset(numbers):
-        return None, ""
-    orders = permutations(words.alphabet) if len(words.alphabet) <= 4 else ()
-    assumptions.append(
-        Assumption(
-            f"the symbols are those of --words, in the order {listing(list(words.alphabet))} "
-            "(--alphabet)",
-            tuple({"alphabet": order} for order in orders)[1:],
-        )
+def _reserved_markers(rows: InputRows, options: ModelOptions) -> list[Assumption]:
+    read = {*rows.symbols, *rows.start, *rows.end}
+    names = [name for row, name in rows.names.items() if row not in read and marker_role(name)]
+    if not names or options.reserved is not None:
+        return []
+    return [Assumption(f"no word holds {listing(names)} (--reserved)", brief="")]
+
+
+def _markers(rows: InputRows, inputs: Inputs, options: ModelOptions) -> list[Assumption]:
+    """What is read around a word. Markers, and a few rows with no name, leave that open."""
+    ends = {"start": rows.start, "end": rows.end}
+    unsaid = {name: found for name, found in ends.items() if name not in options.given()}
+    if not unsaid:
+        return []
+    usual = {name: rows.as_typed(found[0]) if found else NONE for name, found in unsaid.items()}
+    phrases = [f"words {name} with {row} (--{name})" for name, row in usual.items() if row != NONE]
+    if absent := [name for name, row in usual.items() if row == NONE]:
+        phrases.append(f"no {' or '.join(absent)} symbol ({', '.join(map(flag, absent))})")
+    spare = sorted(rows.spare, key=lambda row: row in rows.names)[-MOST_MARKER_ROWS:]
+    reserve = not rows.names and len(rows.spare) <= MOST_MARKER_ROWS
+    uses = marker_uses([rows.as_typed(row) for row in spare], options, reserve=reserve)
+    others = tuple(use for use in uses if any(use[name] != usual[name] for name in usual))
+
+    question = None
+    if marks := [str(row) for row in usual.values() if row != NONE]:
+        answers = (use for use in others if all(use[k] in (v, NONE) for k, v in usual.items()))
+        question = Question(f"whether {' and '.join(marks)} is read with each word", tuple(answers))
+    elif (unnamed := _unnamed_rows(rows)) and options.reserved is None and len(unsaid) == 2:
+        pairs = [(row, NONE) for row in unnamed] + [(NONE, row) for row in unnamed]
+        answers = ({"start": start, "end": end} for start, end in [*pairwise(unnamed), *pairs])
+        text = f"whether an unnamed row ({listing(list(map(str, unnamed)))}) starts or ends a word"
+        question = Question(text, tuple(answers))
+    elif inputs.one_hot and rows.numbered and rows.spare == [inputs.rows - 2, inputs.rows - 1]:
+        text = "whether its last two inputs, which no word holds, start and end each word"
+        if options.reserved is None and len(unsaid) == 2:
+            question = Question(text, (dict(zip(unsaid, rows.spare, strict=True)),))
+    return [Assumption("; ".join(phrases), others, usual, question, None if marks else "")]
+
+
+def _unnamed_rows(rows: InputRows) -> list[Row]:
+    """Gaps in the numbering of a vocabulary. Row 0 alone is taken to be for padding."""
+    gaps = [row for row in range(max(rows.names, default=0)) if row not in rows.names]
+    if gaps in ([0], [rows.pad]) or len(gaps) > MOST_MARKER_ROWS:
+        return []
+    return [rows.as_typed(row) for row in gaps if row != rows.pad]
+
+
+def _rows_to_pad_with(
+    rows: InputRows, inputs: Inputs, options: ModelOptions
+) -> tuple[tuple[Row, int], ...]:
+    """The likeliest first."""
+    if rows.pad is not None and (options.pad is not None or not inputs.one_hot):
+        return ((options.pad or rows.as_typed(rows.pad), rows.pad),)
+    spare = [row for row in rows.spare if row not in rows.start + rows.end]
+    if len(spare) > MOST_MARKER_ROWS:
+        spare = [spare[0], spare[1], spare[-1]]
+    found = [*inputs.zero_rows[:1], *spare] or [0] * (not inputs.one_hot)
+    choices = [(rows.as_typed(row), row) for row in dict.fromkeys(found)]
+    return (*choices, *[(ZEROS, inputs.rows)] * inputs.one_hot)
+
+
+def _no_padding(
+    feeding: Feeding, rows: InputRows, inputs: Inputs, options: ModelOptions, words: WordList | None
+) -> Assumption:
+    lengths = _likely_lengths(feeding, inputs, words)
+    others = tuple(
+        {"pad_to": length, "pad_side": side, "pad": pad}
+        for pad, _ in feeding.pad_choices
+        for side in ("right", "left")
+        for length in lengths
     )
-    return list(words.alphabet), "--words"
+    is_used = 0 in {*rows.symbols, *rows.start, *rows.end} or options.reserved is not None
+    first_is_idle = not is_used and marker_role(rows.names.get(0, "")) in (None, "unknown")
+    question = None
+    if not inputs.has_forward and (rows.pad is not None or inputs.zero_rows or first_is_idle):
+        pad = rows.as_typed(rows.pad) if rows.pad is not None else feeding.pad_choices[0][0]
+        text = f"whether words were padded with {'row ' * isinstance(pad, int)}{pad}"
+        question = Question(text, tuple(change for change in others if change["pad"] == pad))
+    return Assumption("no padding (--pad-to)", others, {"pad_to": 0}, question, "no padding")
 
 
-def _role(symbol: str) -> str | None:
-    marker = _MARKER.fullmatch(symbol)
-    if not marker or (marker[2] and marker[2] not in ("PAD", "UNK", "SOS", "BOS", "EOS")):
-        return None
-    return _ROLES.get((marker[1] or marker[2]).lower())
+def _likely_lengths(feeding: Feeding, inputs: Inputs, words: WordList | None) -> list[int]:
+    """A saved length, that of the longest word, and one with room to spare."""
+    saved = [
+        length
+        for path, length in inputs.beside.items()
+        if _SAVED_LENGTH.fullmatch(path.rpartition(".")[2])
+        if type(length) is int and 1 < length <= _LONGEST_GUESS
+    ]
+    if words is None:
+        return saved[:1] or list(_EXAMPLE_LENGTHS)
+    longest = max(max(map(len, words.words), default=0), 1) + feeding.marks
+    return [n for n in dict.fromkeys([*saved[:1], longest, 2 * longest]) if n <= MAX_PAD_TO]
 
 
-def _row(given: Row, names: dict[int, str], rows: int, option: str) -> int:
-    """A number is a row, unless it is a symbol's name and that row is another symbol's."""
-    number = int(given) if re.fullmatch(r"-?[0-9]{1,9}", str(given)) else None
-    named = [row for row, name in names.items() if name == given]
-    if number is not None and -rows <= number < rows and not (named and number in names):
-        return number % rows
-    if not named:
-        raise InputError(
-            f"it has no input {given!r} for --{option}. Give a row from 0 to {rows - 1}, or a "
-            f"symbol of an --alphabet that lists all {rows} rows."
-        )
-    return named[0]
-
-
-def _uses(words: WordList | None, row: int) -> bool:
-    return words is not None and str(row) in words.alphabet.positions
-
-
-def _check_gaps(unnamed: int, inputs: Inputs, names: dict[int, str], origin: str) -> None:
-    """Numbers from 0 that stop short may have been shifted past reserved rows."""
-    if unnamed and max(names) == len(names) - 1:
-        raise InputError(
-            f"it has {inputs.rows} input symbols but {origin} numbers {len(names)}. Give all "
-            f"{inputs.rows} with --alphabet, or name the other rows with --reserved, --start "
-            "and --end."
-        )
-
-
-def _wrong_size(
-    inputs: Inputs,
-    options: ModelOptions,
-    words: WordList | None,
-    count: int,
-    free: list[int],
-    origin: str,
-) -> Undecided:
-    besides = " besides start, end and reserved rows" if len(free) < inputs.rows else ""
-    order = "the one-hot columns" if inputs.one_hot else "the embedding's rows"
-    message = (
-        f"it has {len(free)} input symbols{besides} but {origin} lists {count}. "
-        f"Give all {len(free)} with --alphabet, in the order of {order}"
-    )
-    extra = len(free) - count
-    if not 0 < extra <= _MOST_SPARE_ROWS:
-        return Undecided(f"{message}.")
-    spares = [free[:before] + free[before + count :] for before in (extra, 0, *range(1, extra))]
-    return Undecided(
-        f"{message}, or name the other rows with --reserved, --start and --end.",
-        (use for rows in spares for use in _uses_of_spare_rows(rows, {}, inputs, options, words)),
-    )
-
-
-def _uses_of_spare_rows(
-    spare: list[int],
-    names: dict[int, str],
-    inputs: Inputs,
-    options: ModelOptions,
-    words: WordList | None,
-) -> Iterator[Change]:
-    """Each way to use the rows that are no symbols as start, end and padding."""
-    rows: list[Row] = [names.get(row, row) for row in spare[-_MOST_SPARE_ROWS:]]
-    given = options.given()
-    pairs = [*permutations(rows, 2), *permutations([NONE, *rows], 2), (NONE, NONE)]
-    for start, end in dict.fromkeys([*pairs, *((row, row) for row in rows)]):
-        ends = {"start": start, "end": end}
-        if any(name in given and row != NONE for name, row in ends.items()):
-            continue
-        others = [row for row in rows if row not in (start, end)]
-        change: dict[str, Any] = {
-            name: row for name, row in ends.items() if name not in given and (names or row != NONE)
-        }
-        if others and not names and len(spare) <= _MOST_SPARE_ROWS:
-            change["reserved"] = (*listed(options.reserved), *others)
-        yield change
-        if words is None or options.pad is not None:
-            continue
-        marks = sum(row != NONE for row in (given.get("start", start), given.get("end", end)))
-        length = options.pad_to or max(map(len, words.words)) + marks
-        for pad in [*others, *[ZEROS] * inputs.one_hot] if length else ():
-            for side in [options.pad_side] if options.pad_side else ("right", "left"):
-                yield change | {"pad_to": length, "pad_side": side, "pad": pad}
-
-
-def _assumed(
-    feeding: Feeding, options: ModelOptions, names: dict[int, str], reserved: list[int]
-) -> list[str]:
-    phrases, absent = [], {}
-    for name, rows in (("start", feeding.start_rows), ("end", feeding.end_rows)):
-        if getattr(options, name) is None and rows:
-            phrases.append(f"words {name} with {names[rows[0]]} (--{name})")
-        elif getattr(options, name) is None:
-            absent[f"{name} symbol"] = f"--{name}"
-    if not feeding.pad_to:
-        absent["padding"] = "--pad-to"
-    elif options.pad_side is None:
-        phrases.append("padding is on the right (--pad-side)")
-    if feeding.pad_to and options.pad is None:
-        padding = names.get(feeding.pad_row, f"row {feeding.pad_row}")
-        phrases.append(
-            f"padding is {ZEROS if feeding.pad_row == feeding.rows else padding} (--pad)"
-        )
-    left_out = [row for row in reserved if row not in feeding.start_rows + feeding.end_rows]
-    if left_out and options.reserved is None:
-        phrases.append(f"no word holds {listing([names[row] for row in left_out])} (--reserved)")
-    if absent:
-        what = " or ".join(", ".join(absent).rsplit(", ", 1))
-        phrases.append(f"no {what} ({', '.join(absent.values())})")
-    return phrases
+def _way_of_padding(feeding: Feeding, rows: InputRows, options: ModelOptions) -> list[Assumption]:
+    assumptions = []
+    if options.pad_side is None:
+        text = "padding is on the right (--pad-side)"
+        assumptions.append(Assumption(text, ({"pad_side": "left"},), {"pad_side": "right"}))
+    if options.pad is None:
+        usual = ZEROS if feeding.pad_row == feeding.rows else rows.as_typed(feeding.pad_row)
+        others = other_values("pad", [typed for typed, _ in feeding.pad_choices], usual)
+        text = f"padding is {'row ' * isinstance(usual, int)}{usual} (--pad)"
+        assumptions.append(Assumption(text, others, {"pad": usual}))
+    if options.cut_to is None and feeding.pad_to > feeding.marks:
+        cut = {"cut_to": feeding.pad_to - feeding.marks}
+        assumptions.append(Assumption("longer words are not cut (--cut-to)", (cut,), {"cut_to": 0}))
+    return assumptions

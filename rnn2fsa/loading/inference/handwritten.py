@@ -9,6 +9,7 @@ import numpy as np
 
 from rnn2fsa.errors import InputError
 from rnn2fsa.loading.inference.parts import Block, Level, Matrix, Parts, Storage
+from rnn2fsa.loading.options import FROM
 from rnn2fsa.networks.recurrent.weights import Layer
 
 _TO_HIDDEN = r"_?(2|to)_?(h|hid|hidden)"
@@ -19,6 +20,7 @@ _FROM_HIDDEN = re.compile(rf"(h|hid|hidden){_TO_HIDDEN}|w_?hh", re.I)
 def take_handwritten_cell(parts: Parts, named: list[str]) -> None:
     """Turn the matrices of a cell into a block, if there is one."""
     by_name = {matrix.name: matrix for matrix in parts.matrices}
+    is_given = bool(named)
     if not named:
         named = [
             name
@@ -35,10 +37,11 @@ def take_handwritten_cell(parts: Parts, named: list[str]) -> None:
     elif len(matrices) == len(named) == 2:
         level = _summed(*matrices)
     if level is None:
+        how = "Give --recurrent the one linear layer that reads input and state together, or the "
+        how += "two that read each, or run"
         raise InputError(
-            f"no Elman cell can be made of {', '.join(named)}. Give --recurrent the one linear "
-            "layer that reads input and state together, or the two that read each, or run the "
-            "model with --from."
+            f"no Elman cell can be made of {', '.join(named)}. {how if is_given else 'Run'} the "
+            f"model with {FROM}."
         )
     parts.blocks.append(Block(named[0], (level,), handwritten=True))
     parts.matrices = [matrix for matrix in parts.matrices if matrix not in matrices]

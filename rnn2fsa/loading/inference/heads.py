@@ -1,5 +1,6 @@
 """A head's activations: read from a Sequential where there is one, and otherwise assumed."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,12 +9,13 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.loading.files.containers import Contents, Module, join
 from rnn2fsa.loading.inference.parts import Matrix, is_under
 from rnn2fsa.loading.options import (
+    FROM,
     HEAD_ACTIVATIONS,
     Assumption,
     Change,
     ModelOptions,
+    Question,
     listed,
-    other_values,
 )
 
 SOFTMAX = "softmax"
@@ -30,6 +32,7 @@ _ACTIVATIONS = {
     "LogSoftmax": SOFTMAX,
 }
 _USUAL_SETTINGS = {"negative_slope": 0.01, "alpha": 1.0, "approximate": "none"}
+_ON_THE_PATH = re.compile(r"att(n|en)|pool|norm|scal|activ|(^|_)act($|_|\d)", re.I)
 _PASSIVE = ("Identity", "Flatten", "Sequential", "ModuleList", "ModuleDict")
 
 
@@ -62,22 +65,47 @@ def head_activations(
             "for each gap between them, or one before each layer."
         )
     elif None in between:
-        usual = next((kind for kind in loose if kind != "sigmoid"), "relu")
+        held = [kind for kind in loose if kind != "sigmoid"]
+        usual = held[0] if held else "relu"
+        assumptions.append(_in_the_gaps(usual, between, before, head, is_open=len(held) != 1))
         between = [activation or usual for activation in between]
-        others = other_values("head_activation", HEAD_ACTIVATIONS, usual)
-        text = f"{usual} between the head's layers"
-        if before == "linear":
-            others += _with_one_before([None] * len(between))
-            text += f", and none before {head[0].name}"
-        assumptions.append(Assumption(f"{text} (--head-activation)", others))
-    elif before == "linear":
-        text = f"no activation before {head[0].name} (--head-activation)"
-        assumptions.append(Assumption(text, _with_one_before(between)))
     after = (*(activation or "linear" for activation in between), last)
+    unplaced = [kind for kind in loose if kind not in (before, *after, "sigmoid")]
+    if not given and before == "linear" and not any(a.flags for a in assumptions):
+        assumptions.append(_none_before(head, after[:-1], unplaced))
     for kind, name in loose.items():
         if kind not in (before, *after) and (kind, head[-1].outputs) != ("sigmoid", 1):
             assumptions.append(Assumption(f"{name} does not change the answer (--head-activation)"))
     return Activations(before, after, softmax), assumptions
+
+
+def _in_the_gaps(
+    usual: str, known: Sequence[str | None], before: str, head: Sequence[Matrix], *, is_open: bool
+) -> Assumption:
+    def filled(activation: str) -> Change:
+        names = tuple(name or activation for name in known)
+        return {"head_activation": names if any(known) else activation}
+
+    others = tuple(filled(other) for other in HEAD_ACTIVATIONS if other != usual)
+    text = f"{usual} between the head's layers"
+    if before == "linear":
+        others += _with_one_before(known)
+        text += f", and none before {head[0].name}"
+    likely = tuple(filled(other) for other in ("relu", "linear", "tanh") if other != usual)
+    question = Question(f"which activation follows {head[0].name} in its head", likely)
+    text += " (--head-activation)"
+    return Assumption(text, others, filled(usual), question if is_open else None)
+
+
+def _none_before(head: Sequence[Matrix], between: Sequence[str], unplaced: list[str]) -> Assumption:
+    """A pickled module may hold an activation that has no other place."""
+    question = None
+    if unplaced:
+        answers = tuple({"head_activation": (kind, *between)} for kind in unplaced)
+        question = Question(f"whether its {unplaced[0]} comes before {head[0].name}", answers)
+    text = f"no activation before {head[0].name} (--head-activation)"
+    flags = {"head_activation": ("linear", *between)}
+    return Assumption(text, _with_one_before(between), flags, question, brief="")
 
 
 def _with_one_before(between: Sequence[str | None]) -> tuple[Change, ...]:
@@ -142,6 +170,8 @@ def _unplaced(
             continue
         if _is_sequence(contents.modules, name.rpartition(".")[0]):
             raise _unreadable(module, name)
+        if not module.kind and _ON_THE_PATH.search(name.rpartition(".")[2]):
+            raise _unreadable(module, name)
         if not module.kind:  # metrics and losses are modules too
             assumptions.append(Assumption(f"{name} does not change the answer (--unused)"))
         elif (activation := _activation(module, name)) != SOFTMAX:
@@ -170,7 +200,7 @@ def _activation(module: Module, name: str) -> str:
 
 
 def _unreadable(module: Module, name: str) -> InputError:
-    remedy = "Give --pooling" if "Pool" in module.kind else "Run the model with --from"
+    remedy = "Give --pooling" if "Pool" in module.kind else f"Run the model with {FROM}"
     return InputError(
         f"it holds {name} ({module.kind or 'a class of its own'}), which cannot be followed from "
         f"the file. {remedy}."

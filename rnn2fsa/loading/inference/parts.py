@@ -11,12 +11,14 @@ import numpy as np
 
 from rnn2fsa.arrays import Floats
 from rnn2fsa.errors import InputError
-from rnn2fsa.loading.files.containers import Contents, join
+from rnn2fsa.loading.files.containers import Contents, join, listing
+from rnn2fsa.loading.options import FROM
 from rnn2fsa.networks.recurrent.weights import Cell, Layer
 
 _RECURRENT = re.compile(r"weight_hh(_l\d+)?(_reverse)?")
 _LOSS = re.compile(r"(^|\.)_?(\w+_)?(loss\w*|criteri\w+)\.(pos_)?weight$")
-_COMPUTED = re.compile(r"(^|\.)(parametrizations\.|weight\w*_(g|orig|raw)$)")
+_COMPUTED = re.compile(r"(^|\.)(parametrizations\.|weight\w*_(g|orig)$)")
+_DROPPED = re.compile(r"(weight\w*)_raw")
 _CELLS: dict[int, Cell] = {1: "tanh", 3: "gru", 4: "lstm"}
 
 
@@ -71,6 +73,7 @@ class Matrix:
     bias: Floats | None
     kind: str = ""
     weight_name: str = ""
+    bias_name: str = ""
 
     @property
     def inputs(self) -> int:
@@ -91,7 +94,7 @@ class Matrix:
 
     @property
     def tensor_names(self) -> list[str]:
-        return [self.weight_name, *[join(self.name, "bias")] * (self.bias is not None)]
+        return [self.weight_name, *[self.bias_name] * (self.bias is not None)]
 
 
 @dataclass
@@ -99,12 +102,16 @@ class Parts:
     blocks: list[Block]
     matrices: list[Matrix]
     rest: list[str]
+    transposed: set[str] = field(
+        default_factory=set
+    )  # tensors that are stored as (inputs, outputs)
 
 
 def sort_parts(contents: Contents, unused: list[str]) -> Parts:
     for prefix in unused:
         if not any(is_under(name, prefix) for name in (*contents.tensors, *contents.modules)):
-            raise InputError(f"it has no weight {prefix!r} for --unused. See `rnn2fsa inspect`.")
+            names = listing(list(contents.tensors))
+            raise InputError(f"it has no weight {prefix!r} for --unused. Choose from {names}.")
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for name, tensor in contents.tensors.items():
         is_counter = tensor.dim() == 0 and not tensor.is_floating_point()
@@ -117,6 +124,7 @@ def sort_parts(contents: Contents, unused: list[str]) -> Parts:
                     f"it computes a weight from {name}, as weight_norm and pruning do. Remove "
                     "that wrapper before saving, or run the model with --from."
                 )
+    _undo_weight_drop(groups)
     parts = Parts([], [], [])
     for module, leaves in groups.items():
         if any(_RECURRENT.fullmatch(leaf) for leaf in leaves):
@@ -129,6 +137,17 @@ def sort_parts(contents: Contents, unused: list[str]) -> Parts:
             else:
                 parts.rest.append(name)
     return parts
+
+
+def _undo_weight_drop(groups: dict[str, dict[str, str]]) -> None:
+    """WeightDrop keeps a weight as `_raw`, on its layer or on the wrapper around it.
+
+    That is the one used in evaluation. A copy under the usual name has had dropout.
+    """
+    for module, leaves in groups.items():
+        layer = groups.get(join(module, "module"), leaves)
+        for dropped in filter(None, [_DROPPED.fullmatch(leaf) for leaf in leaves]):
+            layer[dropped[1]] = leaves.pop(dropped[0])
 
 
 def is_under(name: str, prefix: str) -> bool:
@@ -148,7 +167,7 @@ def _take_matrix(contents: Contents, module: str, leaves: dict[str, str]) -> Mat
     has_bias = "bias" in leaves and contents.tensors[leaves["bias"]].shape == shape[:1]
     bias = contents.array(leaves.pop("bias")) if has_bias else None
     name = leaves.pop("weight")
-    return Matrix(module, contents.array(name), bias, kind, name)
+    return Matrix(module, contents.array(name), bias, kind, name, join(module, "bias"))
 
 
 def _take_block(contents: Contents, module: str, leaves: dict[str, str]) -> Block:
@@ -217,5 +236,5 @@ def _take_layer(
 def _misfit(module: str) -> InputError:
     return InputError(
         f"the weights of {module or 'its recurrent layer'} are incomplete, or not shaped as those "
-        "of torch's RNN, GRU or LSTM. Save the model again, or run it with --from."
+        f"of torch's RNN, GRU or LSTM. Run the model with {FROM}."
     )

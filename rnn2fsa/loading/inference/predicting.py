@@ -1,7 +1,6 @@
 """From a reading whose outputs are next symbols to a language model, or to its acceptor."""
 
 import copy
-import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
@@ -16,7 +15,7 @@ from rnn2fsa.languages.word_files import WordList, read_words
 from rnn2fsa.loading.inference.decisions import Decision
 from rnn2fsa.loading.inference.reading import Reading
 from rnn2fsa.loading.inference.whole_words import BlackBox
-from rnn2fsa.loading.options import NEXT, Assumption, Change, ModelOptions, as_arguments
+from rnn2fsa.loading.options import NEXT, Assumption, Change, ModelOptions, typed
 from rnn2fsa.networks.language_models import LanguageModel, SteppedLanguageModel
 from rnn2fsa.networks.padded import Unpadded, padded_like, unpadded
 from rnn2fsa.networks.protocol import ACCEPTOR, Model, Stepper
@@ -80,7 +79,12 @@ def as_language_model(reading: Reading, options: ModelOptions) -> Reading:
         phrases.append("words never end, so a word's probability is that of a prefix (--end)")
     if not feeding.start_rows:
         phrases.append("the start state predicts the first symbol (--start)")
-    assumptions = reading.assumptions + [Assumption(phrase) for phrase in phrases]
+    # Its markers have one use each, and padding comes after all that it predicts.
+    assumptions = [
+        replace(each, question=None) if each.flags.keys() & {"start", "end", "pad_to"} else each
+        for each in reading.assumptions
+    ]
+    assumptions += [Assumption(phrase) for phrase in phrases]
     return replace(reading, model=predictor, assumptions=assumptions, feeding=feeding)
 
 
@@ -105,14 +109,14 @@ def unframed(
         words = read_words(path)
     except InputError:
         return reading, {}, None
-    frame, symbols = _frame_of(words), reading.model.alphabet.positions
+    frame, symbols = frame_of(words), reading.model.alphabet.positions
     given = options.given()
     change: dict[str, Any] = {
         name: mark for name, mark in frame.items() if mark in symbols and name not in given
     }
     if change and reading.feeding:
         reading = read(replace(options, **change))
-        text = f"{shlex.join(as_arguments(change))}, as in every word of --words"
+        text = f"{typed(change)}, as in every word of --words"
         reading = replace(reading, assumptions=[*reading.assumptions, Assumption(text)])
     alphabet = reading.model.alphabet
     marks = set(frame.values()) - set(alphabet)
@@ -122,7 +126,7 @@ def unframed(
     return reading, change, replace(words, alphabet=alphabet, words=inner)
 
 
-def _frame_of(words: WordList) -> dict[str, str]:
+def frame_of(words: WordList) -> dict[str, str]:
     """The symbols that begin and end every word, and stand nowhere else."""
     listed, frame = set(words.words), {}
     if len(listed) < _FEWEST_FRAMED_WORDS or min(map(len, listed)) < 2:

@@ -1,6 +1,8 @@
 """One reading of a model's tensors: the wiring and the options made into a `Model`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,7 +20,7 @@ from rnn2fsa.loading.inference.feeding import Feeding, Inputs, choose_feeding
 from rnn2fsa.loading.inference.handwritten import with_output_beside
 from rnn2fsa.loading.inference.heads import Activations, head_activations
 from rnn2fsa.loading.inference.unseen import unseen_steps
-from rnn2fsa.loading.inference.whole_words import HeadLayer
+from rnn2fsa.loading.inference.whole_words import BlackBox, HeadLayer, WholeWordNetwork
 from rnn2fsa.loading.inference.wiring import Wiring, find_wiring
 from rnn2fsa.loading.options import (
     CELL_ACTIVATIONS,
@@ -27,6 +29,7 @@ from rnn2fsa.loading.options import (
     POOLINGS,
     Assumption,
     ModelOptions,
+    Question,
     other_values,
 )
 from rnn2fsa.networks.protocol import Model
@@ -34,6 +37,9 @@ from rnn2fsa.networks.recurrent.weights import Cell, Dense, Layer
 
 # Past this, a recurrent layer with no embedding is as likely to read features as symbols.
 MOST_UNNAMED_COLUMNS = 20
+
+_PRODUCTS_FOR_A_TEST = 1 << 31
+_FEWEST_TEST_WORDS = 24
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,19 @@ class Reading:
     wiring: Wiring | None = None
     doubt: str = ""  # why the reading should not be used until the user confirms it
     feeding: Feeding | None = None
+    whole_words: Callable[[Feeding], BlackBox] | None = None  # the same weights, fed in another way
+
+    def assumption(self, option: str) -> Assumption | None:
+        return next((each for each in self.assumptions if option in each.flags), None)
+
+    def affordable(self, words: int, length: float, effort: int = 1) -> int:
+        """So many test words of this length, or fewer for a large network."""
+        levels = self.wiring.levels if self.wiring else []
+        layers = [layer for level in levels for layer in level.directions]
+        products = sum(2 * layer.hidden_weight.size for layer in layers) * length
+        return min(
+            words, effort * max(int(_PRODUCTS_FOR_A_TEST / max(products, 1)), _FEWEST_TEST_WORDS)
+        )
 
 
 def read_contents(contents: Contents, options: ModelOptions, words: WordList | None) -> Reading:
@@ -68,6 +87,8 @@ def read_contents(contents: Contents, options: ModelOptions, words: WordList | N
     outputs = wiring.head[-1].outputs
     predicts = outputs == inputs.rows > 2 and _may_predict(contents, options, outputs)
     decision, of_decision = _decide(contents, options, head, activations, feeding)
+    if embedding is not None and np.array_equal(embedding, wiring.head[-1].weight):
+        of_decision = [replace(each, question=None) for each in of_decision]  # a language model's
     assumptions += of_decision
 
     model = build_network(feeding, decision, embedding, levels, pooling, head, options.device)
@@ -88,7 +109,9 @@ def read_contents(contents: Contents, options: ModelOptions, words: WordList | N
                 "--embedding FILE.npy. For measurements such as audio, choose some typical "
                 "vectors as symbols and give those as the table."
             )
-    return Reading(model, assumptions, decision, found, contents, wiring, doubt, feeding)
+    parts: dict[str, Any] = {"embedding": embedding, "levels": levels, "head": head}
+    refed = partial(WholeWordNetwork, decision=decision, pooling=pooling, **parts)
+    return Reading(model, assumptions, decision, found, contents, wiring, doubt, feeding, refed)
 
 
 def _embedding(wiring: Wiring, options: ModelOptions) -> Floats | None:
@@ -123,7 +146,7 @@ def _read_table(path: Path, width: int) -> Floats:
 
 def _inputs(contents: Contents, wiring: Wiring, embedding: Floats | None) -> Inputs:
     if embedding is None:
-        return Inputs(wiring.blocks[0].inputs, True, None, contents.beside)
+        return Inputs(wiring.blocks[0].inputs, True, None, contents.beside, has_forward=False)
     settings: dict[str, Any] = {}
     if wiring.entry and wiring.entry.name in contents.modules:
         settings = contents.modules[wiring.entry.name].attributes
@@ -132,7 +155,8 @@ def _inputs(contents: Contents, wiring: Wiring, embedding: Floats | None) -> Inp
     zeros = np.flatnonzero(~embedding.any(axis=1)).tolist()
     padding = settings.get("padding_idx", zeros[0] if len(zeros) == 1 else None)
     is_row = isinstance(padding, int) and 0 <= padding < len(embedding)
-    return Inputs(len(embedding), False, padding if is_row else None, contents.beside)
+    padding = padding if is_row else None
+    return Inputs(len(embedding), False, padding, contents.beside, tuple(zeros), has_forward=False)
 
 
 def _levels(
@@ -142,9 +166,9 @@ def _levels(
     assumed = next((level.assumed for level in wiring.levels if level.assumed), None)
     nonlinearity = options.nonlinearity or assumed
     if assumed and options.nonlinearity is None:
-        nonlinearity = contents.setting("nonlinearity", CELL_ACTIVATIONS) or assumed
-        others = other_values("nonlinearity", CELL_ACTIVATIONS, nonlinearity)
-        assumptions.append(Assumption(f"the cell is {nonlinearity} (--nonlinearity)", others))
+        saved = contents.setting("nonlinearity", CELL_ACTIVATIONS)
+        nonlinearity = saved or assumed
+        assumptions.append(_cell_assumption(nonlinearity, is_open=not saved))
     starts = wiring.start_states.values if wiring.start_states else None
     levels, first = [], 0
     for level in wiring.levels:
@@ -164,6 +188,17 @@ def _levels(
     return levels
 
 
+def _cell_assumption(cell: str, *, is_open: bool) -> Assumption:
+    likely = list(dict.fromkeys([cell, "tanh", "relu"]))
+    text = f"whether its Elman cell is {' or '.join(likely)}"
+    return Assumption(
+        f"the cell is {cell} (--nonlinearity)",
+        other_values("nonlinearity", CELL_ACTIVATIONS, cell),
+        {"nonlinearity": cell},
+        Question(text, other_values("nonlinearity", likely, cell)) if is_open else None,
+    )
+
+
 def _pooling(
     contents: Contents, wiring: Wiring, options: ModelOptions, assumptions: list[Assumption]
 ) -> str:
@@ -179,14 +214,20 @@ def _pooling(
     if options.pooling or wiring.head_is_beside:
         return options.pooling or "last"
     possible = tuple(other for other in POOLINGS if has_cell or other != "cell")
-    pooling = contents.setting("pooling", possible) or "last"
+    saved = contents.setting("pooling", possible)
+    pooling = saved or "last"
     state = f"the {pooling} state"
     if pooling == "last":
         state = "each direction's last state" if len(top) == 2 else state
         state += " h, not the cell c" * has_cell
     others = [other for other in possible if len(top) == 2 or other != "last-step"]
     text = f"the head reads {state} (--pooling)"
-    assumptions.append(Assumption(text, other_values("pooling", others, pooling)))
+    question = None
+    if len(top) == 2 and not saved:
+        likely = other_values("pooling", ("last-step", "mean", "max"), pooling)
+        question = Question("what its head reads of the two directions", likely)
+    alternatives, brief = other_values("pooling", others, pooling), None if saved else "last state"
+    assumptions.append(Assumption(text, alternatives, {"pooling": pooling}, question, brief))
     return pooling
 
 

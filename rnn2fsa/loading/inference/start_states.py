@@ -33,7 +33,10 @@ def take_start_states(
     """Take the start states out of `rest`. Size alone would also fit an attention vector."""
     names = listed(options.initial)
     if missing := [name for name in names if name not in contents.tensors]:
-        raise InputError(f"it has no weight {missing[0]!r} for --initial. See `rnn2fsa inspect`.")
+        names_held = listing(rest or list(contents.tensors))
+        raise InputError(
+            f"it has no weight {missing[0]!r} for --initial. Choose from {names_held}."
+        )
     if options.initial is None:
         names = sorted(
             (

@@ -13,8 +13,8 @@ _COARSE = (torch.float16, torch.bfloat16)
 def unseen_steps(contents: Contents, wiring: Wiring) -> list[Assumption]:
     """No flag changes these, so each points to the user's own code."""
     path = listing([name for name in wiring.order if name != "."])
-    texts = [f"forward only runs {path} in turn: no attention, scaling or skips"]
-    texts += [
+    plain = f"forward only runs {path} in turn: no attention, scaling or skips (else use --from)"
+    texts = [
         f"{block.name} reads the input and then the state, side by side"
         for block in wiring.blocks
         if block.levels[0].assumed == "linear"
@@ -23,7 +23,7 @@ def unseen_steps(contents: Contents, wiring: Wiring) -> list[Assumption]:
         texts.append(f"forward does not read the attribute {listing(names)}")
     if any(tensor.dtype in _COARSE for tensor in contents.tensors.values()):
         texts.append("it runs in single precision, though saved in half")
-    return [Assumption(f"{text} (else use --from)") for text in texts]
+    return [Assumption(plain, brief=""), *(Assumption(f"{t} (else use --from)") for t in texts)]
 
 
 def _tensor_attributes(contents: Contents) -> list[str]:

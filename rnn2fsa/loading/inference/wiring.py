@@ -5,22 +5,25 @@ Names only choose among the chains that fit, and that choice is reported.
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import islice, pairwise, permutations
 from typing import TypeVar
 
 import numpy as np
 
 from rnn2fsa.errors import InputError
 from rnn2fsa.loading.files.containers import Contents, listing
+from rnn2fsa.loading.inference.bare_matrices import take_bare_cell
 from rnn2fsa.loading.inference.handwritten import take_handwritten_cell
 from rnn2fsa.loading.inference.parts import Block, Level, Matrix, Parts, natural, sort_parts
 from rnn2fsa.loading.inference.start_states import StartStates, take_start_states
-from rnn2fsa.loading.options import Assumption, ModelOptions, Undecided, listed
+from rnn2fsa.loading.options import FROM, Assumption, ModelOptions, Undecided, listed
 
 MAX_PARTS = 64
 
 _MOST_CHAINS = 24
+_MOST_LAYERS_OF_ELMAN = 3  # with its head
 _MOST_TRIES = 20_000
 _REVERSE = re.compile(r"rev(erse)?|back(ward)?|(^|[._])bwd?($|[._\d])|r2l|rtl", re.I)
 _ATTENTION = re.compile(r"attn|atten|(^|_)att($|_|\d)", re.I)
@@ -36,6 +39,7 @@ class Wiring:
     entry_is_linear: bool = False
     head_is_beside: bool = False  # it reads the last symbol and the state before it
     start_states: StartStates | None = None
+    transposed: frozenset[str] = frozenset()  # tensors that are stored as (inputs, outputs)
 
     @property
     def levels(self) -> list[Level]:
@@ -49,12 +53,12 @@ class Wiring:
 
 def find_wiring(contents: Contents, options: ModelOptions) -> tuple[Wiring, list[Assumption]]:
     parts = sort_parts(contents, listed(options.unused))
-    take_handwritten_cell(parts, listed(options.recurrent))
+    named = listed(options.recurrent)
+    if named or not parts.blocks:
+        named = take_bare_cell(contents, parts, named) or named
+    take_handwritten_cell(parts, named)
     if not parts.blocks:
-        raise InputError(
-            f"it has no recurrent layer among {listing(list(contents.tensors))}. Name the linear "
-            "layers of a hand-written cell with --recurrent, or run any other model with --from."
-        )
+        raise _no_cell(parts, contents)
     if len(parts.blocks) + len(parts.matrices) > MAX_PARTS:
         raise InputError(f"it has over {MAX_PARTS} modules with weights. Run it with --from.")
     assumptions: list[Assumption] = []
@@ -76,7 +80,8 @@ def find_wiring(contents: Contents, options: ModelOptions) -> tuple[Wiring, list
     start_states = take_start_states(contents, parts.rest, wiring.levels, options, assumptions)
     if parts.rest:
         raise _left_over(parts.rest)
-    return replace(wiring, start_states=start_states), assumptions
+    transposed = frozenset(parts.transposed)
+    return replace(wiring, start_states=start_states, transposed=transposed), assumptions
 
 
 def _other_role(matrix: Matrix, parts: Parts) -> str | None:
@@ -181,7 +186,7 @@ def _choose(chains: list[Wiring], contents: Contents, assumptions: list[Assumpti
     ):
         text = f"the layers run in the order {', '.join(wiring.order)} (--order)"
         others = tuple(order for order in orders if order["order"] != wiring.order)
-        assumptions.append(Assumption(text, others))
+        assumptions.append(Assumption(text, others, {"order": wiring.order}))
     return wiring
 
 
@@ -220,6 +225,31 @@ def _sequence_favours(wiring: Wiring, other: Wiring, contents: Contents) -> bool
     return False
 
 
+def _no_cell(parts: Parts, contents: Contents) -> InputError:
+    """A gated cell can have the shapes of an Elman cell, so `--recurrent` needs a unique fit."""
+    message = (
+        f"it has none of torch's recurrent layers among {listing(list(contents.tensors))}, so only "
+        f"its own code says how it runs. Give {FROM}."
+    )
+    names = [matrix.name for matrix in parts.matrices if not matrix.seems_embedding]
+    if parts.rest or len(names) > _MOST_LAYERS_OF_ELMAN:
+        return InputError(message)
+    cells = [cell for count in (1, 2) for cell in permutations(names, count) if _fits(parts, cell)]
+    if len(cells) == 1:
+        step = "W [x, h] + b" if len(cells[0]) == 1 else "A x + B h + b"
+        message += (
+            f" Only if a step is exactly h = f({step}), --recurrent {','.join(cells[0])} will do."
+        )
+    return InputError(message)
+
+
+def _fits(parts: Parts, cell: Sequence[str]) -> bool:
+    trial = Parts([], list(parts.matrices), [])
+    with suppress(InputError):
+        take_handwritten_cell(trial, list(cell))
+    return bool(trial.blocks and _fitting(trial, []))
+
+
 def _no_chain(parts: Parts, options: ModelOptions) -> InputError:
     if options.order is not None and _fitting(parts, []):
         fitting = ",".join(_fitting(parts, [])[0].order)
@@ -243,8 +273,8 @@ def _no_chain(parts: Parts, options: ModelOptions) -> InputError:
     every: list[Block | Matrix] = [*parts.blocks, *parts.matrices]
     shapes = [f"{part.name or 'the top level'} ({_shape(part)})" for part in every]
     return InputError(
-        f"its layers do not form one chain from symbols to answers: {listing(shapes)}. Name "
-        "those that forward does not use with --unused, or run the model with --from."
+        f"its layers do not form one chain from symbols to answers: {listing(shapes)}. Run the "
+        f"model with {FROM}, or name those that forward does not use with --unused."
     )
 
 
@@ -257,6 +287,6 @@ def _shape(part: Block | Matrix) -> str:
 def _left_over(names: list[str]) -> InputError:
     return InputError(
         f"its recurrent layers and head leave {listing(names)} unused, so our answers would not "
-        "be the model's. Run the model with --from, or name what forward does not use with "
+        f"be the model's. Run the model with {FROM}, or name what forward does not use with "
         "--unused."
     )

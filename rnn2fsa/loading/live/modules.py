@@ -10,9 +10,9 @@ from torch import nn
 
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.word_files import WordList
+from rnn2fsa.loading.evidence.candidates import candidates
 from rnn2fsa.loading.files.containers import Contents, find_contents
 from rnn2fsa.loading.inference.feeding import Feeding, Inputs
-from rnn2fsa.loading.inference.labels import candidates
 from rnn2fsa.loading.inference.reading import Reading, read_contents
 from rnn2fsa.loading.live.checking import OTHER_OUTPUTS, CopyCheck
 from rnn2fsa.loading.live.forwards import Call, ForwardModel

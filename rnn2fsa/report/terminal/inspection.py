@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rnn2fsa.automata.alphabet import Alphabet
-from rnn2fsa.loading.options import as_arguments
+from rnn2fsa.loading.options import Change, as_arguments
 from rnn2fsa.networks.protocol import ACCEPTOR, Stepper
 from rnn2fsa.report.terminal.console import counted, printable, standard_error, standard_output
 
@@ -25,9 +25,19 @@ def inspection(
     opened: "OpenedModel", path: Path | None, words: Path | None, *, ignore_empty: bool
 ) -> dict[str, Any]:
     model, doubt = opened.model, opened.reading.doubt
-    command = ["rnn2fsa", "extract", *([str(path)] if path else [])]
-    command += as_arguments(opened.options.given() | ({"words": words} if words else {}))
-    command += ["--ignore-empty"] * ignore_empty
+
+    def command(change: Change) -> str:
+        options = {**opened.options.given(), **change, **({"words": words} if words else {})}
+        typed = [*([str(path)] if path else []), *as_arguments(options)]
+        typed += ["--ignore-empty"] * ignore_empty
+        return shlex.join(["rnn2fsa", "extract", *typed, "-o", "rule.svg"])
+
+    missing, choices = doubt, []
+    if asked := opened.open_choice:
+        missing = asked.explained(command)
+        for choice in asked.choices:
+            answers = dict(zip(asked.words, choice.answers, strict=True))
+            choices.append({"command": command(choice.options), "answers": answers})
     return {
         "model": str(path or opened.options.code),
         "found": opened.reading.found,
@@ -37,8 +47,9 @@ def inspection(
         "black_box": not isinstance(model, Stepper),
         "assumptions": list(opened.assumptions),
         "labels": opened.label_agreement(ignore_empty),
-        "missing": doubt[:1].upper() + doubt[1:] or None,
-        "next": None if doubt else shlex.join([*command, "-o", "rule.svg"]),
+        "missing": missing[:1].upper() + missing[1:] or None,
+        "choices": choices,
+        "next": None if missing else command({}),
     }
 
 
@@ -68,7 +79,9 @@ def print_inspection(facts: dict[str, Any]) -> None:
         console.print(f"  {name:9}{printable(text)}")
     for title, lines in (
         ("Assumed", facts["assumptions"] or ["nothing"]),
-        ("Missing", [facts["missing"]]) if facts["missing"] else ("Next", [facts["next"]]),
+        ("Missing", facts["missing"].split("\n"))
+        if facts["missing"]
+        else ("Next", [facts["next"]]),
     ):
         console.print(f"\n{title}", style="bold")
         for line in lines:

@@ -1,0 +1,100 @@
+"""What the weights say about a reading.
+
+A trained classifier is sure of nearly every word: its best score is well ahead of the next, and by
+much the same margin each time. A misread one wavers, or gives one answer to everything.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.errors import InputError
+from rnn2fsa.loading.evidence.candidates import ReadWith
+from rnn2fsa.loading.inference.reading import Reading
+from rnn2fsa.loading.options import Assumption, Question
+
+_SHORT, _LONGER = range(1, 9), range(9, 17)
+_WORDS_OF_A_LENGTH = 144
+# In logits, at the first percentile. Training has no reason to push them beyond the second.
+_SURE_MARGIN, _EXPLODING_MARGIN = 3.0, 15.0
+_MOST_SPREAD = 0.8
+_FEWEST_OTHER_ANSWERS, _NOTABLE_SHARE = 0.005, 0.08
+
+
+@dataclass(frozen=True)
+class Margins:
+    low: float  # the first percentile
+    spread: float  # the standard deviation of their logarithms
+    other_answers: float  # the share of words that do not get the commonest answer
+    answers: np.ndarray
+
+    @staticmethod
+    def of(reading: Reading, lengths: Iterable[int]) -> "Margins":
+        """On random words of these lengths, which are the same for every reading."""
+        each = np.repeat(list(lengths), reading.affordable(_WORDS_OF_A_LENGTH, sum(lengths)))
+        symbols = np.random.default_rng(0).integers(len(reading.model.alphabet), size=each.sum())
+        with np.errstate(all="ignore"):
+            scores = reading.model.scores(WordBatch.of_lengths(symbols, each))
+            second, best = np.partition(scores, -2, axis=1)[:, -2:].T
+            margins = np.nan_to_num(best - second, posinf=0)
+        answers = scores.argmax(axis=1)
+        return Margins(
+            float(np.percentile(margins, 1)),
+            float(np.log(margins + 1e-3).std()),
+            1 - np.bincount(answers).max() / len(answers),
+            answers,
+        )
+
+    @property
+    def look_trained(self) -> bool:
+        is_sure = _SURE_MARGIN < self.low < _EXPLODING_MARGIN and self.spread < _MOST_SPREAD
+        return is_sure and self.other_answers > _FEWEST_OTHER_ANSWERS
+
+    def are_notably_steadier(self, usual: "Margins") -> bool:
+        differ = min(self.other_answers, (self.answers != usual.answers).mean()) > _NOTABLE_SHARE
+        return bool(differ and self.look_trained and self.spread < usual.spread)
+
+
+def nonlinearity_by_weights(read: ReadWith, usual: Reading) -> Assumption | None:
+    """The one nonlinearity under which the network looks trained, if there is just one."""
+    assumed = usual.assumption("nonlinearity")
+    if not assumed or not assumed.question or usual.decision.predicts:
+        return None
+    choices = [assumed.flags, *assumed.question.answers]
+    trained = [choice for choice in choices if Margins.of(read(choice), _SHORT).look_trained]
+    if len(trained) != 1:
+        return None
+    others = tuple(other for other in (assumed.flags, *assumed.alternatives) if other != trained[0])
+    cell = trained[0]["nonlinearity"]
+    text = f"the cell is {cell}, as only then is it sure of its answers (--nonlinearity)"
+    return Assumption(text, others, trained[0])
+
+
+def with_doubt_of_pooling(read: ReadWith, usual: Reading) -> Reading:
+    """Open the choice of pooling if the network looks better trained under another.
+
+    That never settles it: a network that averages its states is often surest of its last one.
+    """
+    assumed = usual.assumption("pooling")
+    if not assumed or assumed.question or usual.decision.predicts:
+        return usual
+    others = tuple({"pooling": pooling} for pooling in ("max", "mean"))
+    if assumed.flags["pooling"] != "last" or not _any_steadier(usual, map(read, others)):
+        return usual
+    question = Question("how it pools its states, though its weights suggest that it does", others)
+    doubted = replace(assumed, question=question)
+    return replace(usual, assumptions=[doubted if a is assumed else a for a in usual.assumptions])
+
+
+def _any_steadier(usual: Reading, others: Iterable[Reading]) -> bool:
+    with suppress(InputError):
+        windows = [(lengths, Margins.of(usual, lengths)) for lengths in (_SHORT, _LONGER)]
+        return any(
+            Margins.of(other, lengths).are_notably_steadier(margins)
+            for other in others
+            for lengths, margins in windows
+        )
+    return False
