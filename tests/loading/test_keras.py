@@ -70,6 +70,28 @@ def test_the_hard_sigmoid_of_keras_2_has_its_own_slope(tmp_path):
     assert own_outputs(model, ["a", "b"])[:, 0] == pytest.approx(np.tanh(1) * np.array([0.3, -0.7]))
 
 
+def test_a_convolution_is_the_same_straight_after_an_embedding_as_later(tmp_path):
+    settings = {"strides": [2], "dilation_rate": [1], "padding": "same"}
+    rest = (
+        ("Conv1D", settings, [np.arange(6).reshape(3, 1, 2), [1, 2]]),
+        ("GlobalMaxPooling1D", {}, []),
+    )
+    words, outputs = ["abbab", "babbba"], []
+    for between in ([], [("Activation", {}, [])]):
+        path = keras_2_file(tmp_path / "m.h5", EMBEDDING, *between, *rest)
+        outputs.append(own_outputs(load_model(path, alphabet="ab"), words))
+    assert outputs[0] == pytest.approx(outputs[1]) and outputs[0].std() > 0
+
+
+def test_normalisation_between_layers_is_stepped(tmp_path):
+    rng = np.random.default_rng(0)
+    usual = {"activation": "tanh", "recurrent_activation": "sigmoid", "use_bias": False}
+    lstm = ("LSTM", usual, [rng.normal(size=(1, 12)), rng.normal(0, 0.3, (3, 12))])
+    settings = {"axis": [1], "epsilon": 1e-3, "scale": False, "center": False}
+    path = keras_2_file(tmp_path / "m.h5", EMBEDDING, lstm, ("LayerNormalization", settings, []))
+    assert isinstance(load_model(path, alphabet="ab"), Stepper)
+
+
 @pytest.mark.parametrize(
     ("layer", "message"),
     [

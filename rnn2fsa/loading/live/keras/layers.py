@@ -46,6 +46,9 @@ _MERGES: dict[str, Callable[[list[Tensor]], Tensor]] = {
 class Signal(NamedTuple):
     values: Tensor
     mask: Tensor | None = None  # (words, length); False at the steps that are skipped
+    lookup: tuple[Tensor, Tensor] | None = (
+        None  # the tokens and the table, straight from an Embedding
+    )
 
 
 def applied(layer: KerasLayer, inputs: list[Signal]) -> Signal:
@@ -111,6 +114,18 @@ class KerasCell:
         self.input_bias, self.state_bias = both
         self._squash = activation(layer)
         self._gate = activation(layer, "recurrent_activation")
+        self.is_torchs_lstm = (self.kind, self._squash, self._gate) == (
+            "LSTM",
+            torch.tanh,
+            torch.sigmoid,
+        )
+
+    def whole(self, inputs: Tensor) -> Tensor:
+        """The output at every step, from torch's own LSTM, which is several times faster."""
+        weights = [self.of_input.T, self.of_state.T, self.input_bias, self.state_bias]
+        weights = [part.contiguous() for part in weights]
+        start = [part[None] for part in self.start(len(inputs))]
+        return torch.lstm(inputs, start, weights, True, 1, 0.0, False, False, True)[0]
 
     def start(self, count: int) -> list[Tensor]:
         return [self.of_state.new_zeros(count, self.units)] * (1 + (self.kind == "LSTM"))
@@ -137,6 +152,9 @@ class KerasCell:
 
 def _recurrent(layer: KerasLayer, signal: Signal) -> Signal:
     cell, config, mask = KerasCell(layer), layer.config, signal.mask
+    if cell.is_torchs_lstm and mask is None and signal.values.shape[1]:
+        steps = cell.whole(signal.values.flip(1) if config.get("go_backwards") else signal.values)
+        return Signal(steps if config.get("return_sequences") else steps[:, -1])
     fed, outputs = cell.fed(signal.values), []
     state = cell.start(len(fed))
     for time in range(fed.shape[1])[:: -1 if config.get("go_backwards") else 1]:
@@ -182,7 +200,7 @@ def _merged(layer: KerasLayer, inputs: list[Signal]) -> Signal:
 def _embedding(layer: KerasLayer, signal: Signal) -> Signal:
     tokens, (table,) = signal.values.long(), layer.weights
     mask = tokens != 0 if layer.config.get("mask_zero") else None
-    return Signal(functional.embedding(tokens, table), mask)
+    return Signal(functional.embedding(tokens, table), mask, (tokens, table))
 
 
 def _masking(layer: KerasLayer, signal: Signal) -> Signal:
@@ -233,8 +251,17 @@ def _windows(layer: KerasLayer, values: Tensor, reach: int, filler: float) -> tu
 
 def _convolution(layer: KerasLayer, signal: Signal) -> Signal:
     (kernel, bias), dilation = kernel_and_bias(layer), _single(layer.config["dilation_rate"])
-    values, stride = _windows(layer, signal.values, (len(kernel) - 1) * dilation + 1, 0)
-    groups = layer.config.get("groups", 1)
+    reach, groups = (len(kernel) - 1) * dilation + 1, layer.config.get("groups", 1)
+    if signal.lookup and groups == 1 and len(signal.lookup[1]) < signal.lookup[0].numel():
+        # Each token's product with each place of the kernel is made once, and then looked up.
+        tokens, table = signal.lookup
+        products = functional.pad(table, (0, 0, 0, 1)) @ kernel
+        tokens, stride = _windows(layer, tokens[..., None], reach, len(table))
+        windows = tokens[:, 0].unfold(1, reach, stride)[..., ::dilation]
+        rows = windows + products.shape[1] * torch.arange(len(kernel), device=kernel.device)
+        sums = functional.embedding_bag(rows.flatten(0, 1), products.flatten(0, 1), mode="sum")
+        return Signal(activation(layer)(sums.add_(bias).view(*rows.shape[:2], -1)))
+    values, stride = _windows(layer, signal.values, reach, 0)
     values = functional.conv1d(values, kernel.permute(2, 1, 0), bias, stride, 0, dilation, groups)
     return Signal(activation(layer)(values.transpose(1, 2)))
 
@@ -250,7 +277,7 @@ def _pooling(layer: KerasLayer, signal: Signal) -> Signal:
 
 
 def _global_pooling(layer: KerasLayer, signal: Signal) -> Signal:
-    (values, mask), keep = signal, layer.config.get("keepdims", False)
+    values, mask, keep = signal.values, signal.mask, layer.config.get("keepdims", False)
     if layer.kind == "GlobalMaxPooling1D":
         return Signal(values.amax(dim=1, keepdim=keep))
     weights = torch.ones_like(values[..., :1]) if mask is None else mask[..., None]
