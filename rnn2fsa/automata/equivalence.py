@@ -33,8 +33,8 @@ def first_divergence(left: ProbabilisticDFA, right: ProbabilisticDFA) -> Diverge
     sides = []
     for automaton in (left, right):
         columns = [automaton.alphabet.positions.get(symbol, -1) for symbol in alphabet]
-        rows = np.pad(automaton.probabilities, ((0, 0), (0, 1)))[:, columns]
-        sides.append((np.column_stack([automaton.ends, rows]), automaton.transitions[:, columns]))
+        known = np.pad(automaton.probabilities, ((0, 0), (0, 1)))[:, columns]
+        sides.append((np.column_stack([automaton.ends, known]), automaton.transitions[:, columns]))
     (own, own_targets), (other, other_targets) = sides
     pairs: list[Pair] = [(left.initial, right.initial)]
     ways: dict[Pair, tuple[Pair, int] | None] = {pairs[0]: None}

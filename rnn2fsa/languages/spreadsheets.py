@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
+from typing import Literal
 
 from rnn2fsa.automata.spelling import line_error, printable, quoted
 from rnn2fsa.errors import InputError
@@ -61,7 +62,7 @@ def csv_text(
     Text is quoted, so that it starts no new cell where a spreadsheet expects another separator.
     """
     text = io.StringIO()
-    quoting = csv.QUOTE_NONNUMERIC if quote_text else csv.QUOTE_MINIMAL
+    quoting: Literal[0, 2] = csv.QUOTE_NONNUMERIC if quote_text else csv.QUOTE_MINIMAL
     writer = csv.writer(text, delimiter=separator, quoting=quoting, lineterminator="\n")
     writer.writerow(map(_inert, header))
     writer.writerows(map(_inert, row) for row in rows)

@@ -123,6 +123,7 @@ def _loops(node: Any, half: Floats, ink: Floats, boxes: Floats) -> Iterator[tupl
 def _touches(centres: Floats, half: Floats, ink: Floats, boxes: Floats) -> Bools:
     """For each centre, whether a box around it holds a point of an edge, or meets another box."""
     ink = ink[((ink > centres.min(0) - half) & (ink < centres.max(0) + half)).all(axis=1)]
-    crossed = (np.abs(centres[:, None] - ink) < half).all(axis=2).any(axis=1)
-    met = (np.abs(centres[:, None] - boxes[:, 0]) < half + boxes[:, 1] - 1).all(axis=2).any(axis=1)
+    crossed = np.any(np.all(np.abs(centres[:, None] - ink) < half, axis=2), axis=1)
+    overlaps: Bools = np.abs(centres[:, None] - boxes[:, 0]) < half + boxes[:, 1] - 1
+    met = np.any(np.all(overlaps, axis=2), axis=1)
     return np.asarray(crossed | met)

@@ -62,8 +62,8 @@ def digraph(sketch: Sketch, direction: str = "LR", spread: float = 1) -> Any:
         text = (
             f'<<table border="0" cellspacing="0"><tr><td>{"<br/>".join(lines)}</td></tr></table>>'
         )
-        look = _texts(id=f"edge-{source}-{target}", **sketch.edges.get((source, target), {}))
-        graph.edge(str(source), str(target), text, **look)
+        style = _texts(id=f"edge-{source}-{target}", **sketch.edges.get((source, target), {}))
+        graph.edge(str(source), str(target), text, **style)
     return graph
 
 

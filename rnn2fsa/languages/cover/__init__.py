@@ -39,11 +39,12 @@ def covering_words(grammar: Grammar, longest: int, rng: np.random.Generator) -> 
     return _within(longest, chain(*stages))
 
 
-def covering_misses(grammar: Grammar, longest: int) -> tuple[list[Spelling], list[Spelling]]:
-    """Non-members one edit from a member, shortest first: the slips, and all others.
+def covering_misses(grammar: Grammar, longest: int) -> list[list[Spelling]]:
+    """Non-members one edit from a member, in three groups, each with its shortest first.
 
-    A slip leaves a symbol out, doubles it, or adds one that could stand there. That is what
-    parsers let through: a trailing comma, an empty field, a leading zero.
+    The first leave a symbol out. The second double one, or add one that could stand there. Those
+    are what parsers let through: a trailing comma, an empty field, a leading zero. The third have
+    any other edit.
     """
     rng, telling = np.random.default_rng(0), _telling_symbols(grammar)
     classes = grammar.symbol_classes()
@@ -53,13 +54,14 @@ def covering_misses(grammar: Grammar, longest: int) -> tuple[list[Spelling], lis
     following = defaultdict(set)
     for before, after in cuts:
         following[before].add(after[:1])
-    slips = [before + after[1:] for before, after in cuts] + [
+    deletions = (before + after[1:] for before, after in cuts)
+    additions = (
         before + symbol + after
         for before, after in cuts
         for symbol in (before[-1:], *sorted(following[before]))
-    ]
-    others = _edits(cuts, telling, _MOST_MISSES, rng)
-    return _outside(grammar, _within(longest, slips)), _outside(grammar, _within(longest, others))
+    )
+    groups = (deletions, additions, _edits(cuts, telling, _MOST_MISSES, rng))
+    return [_outside(grammar, _within(longest, group)) for group in groups]
 
 
 def _cover(

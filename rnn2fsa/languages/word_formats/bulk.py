@@ -293,5 +293,5 @@ def _of_json(lines: list[str]) -> Cells:
     labels: list[Hashable] = [None] * len(lines)
     for row in json_lines.read([line for line in enumerate(lines) if line[1][:1] in ("[", "{")]):
         if isinstance(row.word, tuple):
-            words[row.line], labels[row.line] = row.word, (type(row.label), row.label)
+            words[row.line], labels[row.line] = row.word, repr(row.label)
     return words, labels
