@@ -33,7 +33,7 @@ class ProbabilisticDFA(Predictor, Exportable):
     transitions: Ints
     initial: int
     has_end: bool
-    _rows: Floats
+    rows: Floats  # as `Predictor.predict` gives them
 
     def __init__(
         self,
@@ -62,7 +62,7 @@ class ProbabilisticDFA(Predictor, Exportable):
             )
         rows /= np.where(np.abs(totals - 1) > 1e-9, totals, 1)[:, None]
         rows.flags.writeable = False
-        vars(self).update(alphabet=shape.alphabet, transitions=shape.transitions, _rows=rows)
+        vars(self).update(alphabet=shape.alphabet, transitions=shape.transitions, rows=rows)
         vars(self).update(initial=shape.initial, has_end=bool(rows[:, END].any()))
 
     @property
@@ -72,15 +72,15 @@ class ProbabilisticDFA(Predictor, Exportable):
 
     @property
     def probabilities(self) -> Floats:
-        return self._rows[:, :END]
+        return self.rows[:, :END]
 
     @property
     def ends(self) -> Floats:
-        return self._rows[:, END]
+        return self.rows[:, END]
 
     @property
     def unused(self) -> Floats:
-        return self._rows[:, UNUSED]
+        return self.rows[:, UNUSED]
 
     def run(self, word: str | Iterable[str]) -> float:
         """The word's probability."""
@@ -102,10 +102,10 @@ class ProbabilisticDFA(Predictor, Exportable):
         return self.transitions[states, symbols]
 
     def predict(self, states: States) -> Floats:
-        return self._rows[states]
+        return self.rows[states]
 
     def along(self, words: WordBatch) -> Floats:
-        return self._rows[tables.paths(self.transitions, self.initial, words)[0]]
+        return self.rows[tables.paths(self.transitions, self.initial, words)[0]]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ProbabilisticDFA) and self._identity == other._identity
@@ -118,7 +118,7 @@ class ProbabilisticDFA(Predictor, Exportable):
 
     @cached_property
     def _identity(self) -> Hashable:
-        return self.alphabet, self.transitions.tobytes(), self._rows.tobytes(), self.initial
+        return self.alphabet, self.transitions.tobytes(), self.rows.tobytes(), self.initial
 
 
 def _numbers(name: str, values: Any, shape: tuple[int, ...]) -> Floats:

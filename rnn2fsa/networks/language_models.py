@@ -55,6 +55,10 @@ class LanguageModel(Model, Predictor):
         """Accept the words in which each symbol, and the end, has at least this probability."""
         return _Thresholded(self, threshold)
 
+    def odds(self, states: States) -> Floats:
+        """Like `predict`, but faster over a large vocabulary: in float32, and up to a factor."""
+        return self.predict(states).astype(np.float32)
+
     def _distributions(self, outputs: Floats) -> Floats:
         weights = outputs.astype(np.float64)
         with np.errstate(invalid="ignore"):
@@ -115,6 +119,17 @@ class SteppedLanguageModel(LanguageModel, Stepper):
 
     def predict(self, states: States) -> Floats:
         return self._distributions(self.network.read(states))
+
+    def odds(self, states: States) -> Floats:
+        outputs = self.network.read(states)
+        if self._are_probabilities or not np.isfinite(most := outputs.max(axis=1)).all():
+            return self._distributions(outputs).astype(np.float32)
+        outputs = np.exp(outputs - most[:, None])
+        columns = np.append(self._used, [0] * (len(self.alphabet) + 2 - len(self._used)))
+        odds = outputs.take(columns, axis=1)
+        odds[:, len(self._used) :] = 0
+        odds[:, UNUSED] = outputs[:, self._unused].sum(axis=1)
+        return np.asarray(odds)
 
 
 class _Thresholded(Model):

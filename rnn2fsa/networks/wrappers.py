@@ -157,6 +157,10 @@ class _AsLanguageModel(_AsModel, LanguageModel):
         self._note(len(states), 0)
         return np.asarray(self.wrapped.predict(states))
 
+    def odds(self, states: States) -> Floats:
+        self._note(len(states), 0)
+        return np.asarray(self.wrapped.odds(states))
+
     def after(self, words: WordBatch) -> Floats:
         self._note(len(words), len(words.symbols))
         return np.asarray(self.wrapped.after(words))

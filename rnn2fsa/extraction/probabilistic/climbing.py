@@ -9,10 +9,9 @@ import numpy as np
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata import tables
-from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.extraction import shares
-from rnn2fsa.extraction.probabilistic.corpus import FEWEST_OWN_WORDS, Corpus, Source
+from rnn2fsa.extraction.probabilistic.corpus import Corpus, Source, Supply
 from rnn2fsa.extraction.probabilistic.fitting import Fit, logarithms, smoothed
 from rnn2fsa.extraction.probabilistic.tolerance import tightening
 from rnn2fsa.extraction.request import Request, Status
@@ -54,32 +53,19 @@ def divergence(transitions: Ints, rows: Floats, corpus: Corpus) -> float:
 class Climb:
     """`steps` grow in size and fall in divergence. They hold what was found, however it ends."""
 
-    def __init__(self, request: Request, so_far: Callable[[], Result[Any]]) -> None:
-        model, max_states, seeds = (
-            request.model,
-            request.max_states,
-            (request.seed, request.earlier_runs),
-        )
-        assert isinstance(model, LanguageModel)
-        self.request, self.model, self._so_far = request, model, so_far
-        self._rng = np.random.default_rng(seeds)
-        own_words = request.words if len(request.words or ()) >= FEWEST_OWN_WORDS else None
-        self.is_generated = own_words is None
-        width = len(model.alphabet)
+    def __init__(
+        self,
+        request: Request,
+        supply: Supply,
+        rng: np.random.Generator,
+        so_far: Callable[[], Result[Any]],
+    ) -> None:
+        self.request, self.supply, self._rng, self._so_far = request, supply, rng, so_far
+        width, max_states = len(supply.alphabet), request.max_states
         self._limit = min(max_states or MAX_STATES, MAX_STATES, math.isqrt(MAX_REGRETS // width))
         self._has_goal, self._room = max_states is not None, _MOST_FLOATS // (width + 2)
-        parts: list[WordBatch | None] = [None] * 3
-        if own_words is not None:
-            order = np.random.default_rng(seeds[0]).permutation(len(own_words))
-            fifth = len(order) // 5
-            parts = [own_words.take(part) for part in np.split(order, [fifth, 2 * fifth])]
-        longest = request.max_length
-        self._held_out = [
-            Source(model, np.random.default_rng([seeds[0], 0, n]), parts[n], longest)
-            for n in (0, 1)
-        ]
-        self._source = Source(model, self._rng, parts[2], longest, splices=True)
-        self.feed = self.choosing = self.figures = self._source.drawn(0, Meter())
+        self._can_ask = isinstance(supply.feed, Source)  # for other words than those in stock
+        self.feed = self.choosing = self.figures = supply.feed.drawn(0, Meter())
         self.steps: list[Candidate] = []
         self._fresh: list[Corpus] = []
         self._drawing_seconds = 0.0
@@ -91,18 +77,25 @@ class Climb:
             [rung.automaton for rung in self.request.earlier.ladder] if self.request.earlier else []
         )
         most = min(_HELD_OUT_PREFIXES, self._room // 8)
-        self.feed = self._source.drawn(
+        self.feed = self.supply.feed.drawn(
             min(_LEAST_PREFIXES, self._room), meter.part(shares.FIRST_PREFIXES)
         )
         self.choosing, self.figures = (
-            s.drawn(most, meter.part(shares.HELD_OUT_PREFIXES)) for s in self._held_out
+            s.drawn(most, meter.part(shares.HELD_OUT_PREFIXES))
+            for s in (self.supply.choosing, self.supply.figures)
         )
         for automaton in earlier:
-            self._keep(tables.writable(automaton.transitions), automaton._rows.copy())
+            self._keep(tables.writable(automaton.transitions), automaton.rows.copy())
         if not len(self.feed) or not len(self.choosing):
             raise BudgetSpent
-        self._offer(Fit(np.zeros((1, len(self.model.alphabet)), np.int32), self.feed))
+        self._offer(Fit(np.zeros((1, len(self.supply.alphabet)), np.int32), self.feed))
         if not earlier:
+            if self._can_ask:
+                self._learn_by_tolerance()
+            else:  # a state for each last symbol
+                width = len(self.supply.alphabet)
+                last = np.tile(np.arange(1, width + 1, dtype=np.int32), (width + 1, 1))
+                self._offer(Fit(last, self.feed))
             self._find_small_rungs()
         fit = Fit(self._within(self._limit).transitions, self.feed)
         stalled = 0
@@ -118,8 +111,8 @@ class Climb:
         """With nothing found yet, one state with the mean of the distributions seen, if any."""
         if self.steps:
             return [step for step in self.steps if step.size <= most_states]
-        table = np.zeros((1, len(self.model.alphabet)), np.int32)
-        even = np.array([*np.ones(table.size), self.model.has_end, 0])
+        table = np.zeros((1, len(self.supply.alphabet)), np.int32)
+        even = np.array([*np.ones(table.size), self.supply.has_end, 0])
         totals = self.feed.rows.sum(axis=0, dtype=np.float64)
         return [Candidate(table, smoothed(totals, even / even.sum())[None], 0)]
 
@@ -135,21 +128,20 @@ class Climb:
             return self.feed
         return Corpus.join([*self._fresh, self.feed]).window(0, self._room)
 
-    def _find_small_rungs(self) -> None:
-        """Tighten the tolerance, and come down again by dropping one state at a time."""
+    def _learn_by_tolerance(self) -> None:
+        request, meter = self.request, self._meter.part(shares.TOLERANT_LEARNER)
+        model = request.model
+        assert isinstance(model, LanguageModel)
         seen, corpus = set(), self.feed.window(0, _LEAST_PREFIXES // 4)
-        meter = self._meter.part(shares.TOLERANT_LEARNER)
         for table in tightening(
-            self.model,
-            corpus,
-            _TOLERANT_STATES,
-            meter,
-            self.request.max_length,
-            self.request.on_round,
+            model, corpus, _TOLERANT_STATES, meter, request.max_length, request.on_round
         ):
             if table.tobytes() not in seen:
                 seen.add(table.tobytes())
                 self._offer(Fit(table, self.feed))
+
+    def _find_small_rungs(self) -> None:
+        """Come down by dropping one state at a time, and go up again by splitting one."""
         fit = self._improved(Fit(self.steps[-1].transitions, self.feed), 3)
         while fit.size > 1:
             count = max(self._offer(fit).size // 8, fit.size - _SMALL_STATES, 1)
@@ -161,6 +153,7 @@ class Climb:
     def _polish(self, fit: Fit) -> Stop:
         """Add states where they help most, and take as many away where they help least."""
         stalled, size = 0, fit.size
+        can_stall = size < 30 or not self._can_ask  # else fresh words may yet help
         while stalled < 12 and size > 1 and not self._is_settled():
             before, used = self._within(self._limit), self._meter.share_used
             count = math.ceil(size * self._rng.uniform(0.02, 0.25 * (1.1 - used)))
@@ -168,7 +161,7 @@ class Climb:
             fit = self._improved(self._refitted(fit, scale).split(count, self._rng), 2, scale)
             fit = fit.pruned(fit.regrets(self._meter), fit.size - size)
             fit = self._offer(self._improved(fit, 2, scale))
-            stalled = 0 if self._within(self._limit) is not before else stalled + (size < 30)
+            stalled = 0 if self._within(self._limit) is not before else stalled + can_stall
         self._refit_all()
         return "state limit" if size >= self._limit and not self._is_settled() else "converged"
 
@@ -206,7 +199,7 @@ class Climb:
     def _draw(self, prefixes: int) -> None:
         began = self._meter.seconds
         self._meter.spend(0)
-        self._fresh.append(self._source.drawn(prefixes, self._meter.part(shares.MORE_PREFIXES)))
+        self._fresh.append(self.supply.feed.drawn(prefixes, self._meter.part(shares.MORE_PREFIXES)))
         self._drawing_seconds += self._meter.seconds - began
 
     def _offer(self, fit: Fit) -> Fit:

@@ -9,10 +9,12 @@ import numpy as np
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata import tables
+from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.predicting import MAX_SAMPLED_LENGTH, UNUSED, Predictor
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.extraction.probabilistic import loops
+from rnn2fsa.extraction.request import Request
 
 LONGEST_GENERATED, ENDLESS_LENGTH = 200, 50
 FEWEST_OWN_WORDS = 50
@@ -151,3 +153,50 @@ class Source:
         heads = own.spans(own.offsets[filled], cuts - own.offsets[filled])
         empty = own.take(chosen[own.lengths[chosen] == 0])
         return WordBatch.join([heads.followed_by(own.spans(others, ends - others)), empty])
+
+
+class Stock:
+    """A source whose words were all read beforehand. It hands them over at the first request."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._left = corpus
+
+    def drawn(self, prefixes: int, meter: Meter) -> Corpus:
+        nothing = Corpus(WordBatch.of([]), self._left.rows[:0])
+        if not prefixes:
+            return nothing
+        corpus, self._left = self._left, nothing
+        return corpus
+
+
+@dataclass(frozen=True)
+class Supply:
+    """The words of a search: those that feed it, choose its rungs, and give its figures."""
+
+    alphabet: Alphabet
+    has_end: bool
+    is_generated: bool
+    feed: Source | Stock
+    choosing: Source | Stock
+    figures: Source | Stock
+
+    @staticmethod
+    def of(request: Request, model: Predictor, rng: np.random.Generator) -> "Supply":
+        own, longest = usable_words(request.words), request.max_length
+        parts = [None] * 3 if own is None else Supply.divided(own, request.seed)
+        held_out = [
+            Source(model, np.random.default_rng([request.seed, 0, n]), parts[n], longest)
+            for n in (0, 1)
+        ]
+        feed = Source(model, rng, parts[2], longest, splices=True)
+        return Supply(model.alphabet, model.has_end, own is None, feed, *held_out)
+
+    @staticmethod
+    def divided(own: WordBatch, seed: int) -> list[WordBatch]:
+        """A fifth for choosing, a fifth for the figures, and the rest."""
+        order, fifth = np.random.default_rng(seed).permutation(len(own)), len(own) // 5
+        return [own.take(part) for part in np.split(order, [fifth, 2 * fifth])]
+
+
+def usable_words(own: WordBatch | None) -> WordBatch | None:
+    return own if len(own or ()) >= FEWEST_OWN_WORDS else None

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+
 from rnn2fsa.automata.predicting import END, UNUSED
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.budget import Meter
@@ -17,13 +19,15 @@ from rnn2fsa.extraction.presenting import (
 )
 from rnn2fsa.extraction.probabilistic import summary
 from rnn2fsa.extraction.probabilistic.climbing import Climb
-from rnn2fsa.extraction.probabilistic.conclusion import conclude
+from rnn2fsa.extraction.probabilistic.conclusion import conclude, next_chances
+from rnn2fsa.extraction.probabilistic.corpus import Supply
 from rnn2fsa.extraction.probabilistic.result import (
     Gap,
     HeldOut,
     ProbabilisticExtraction,
     ProbabilisticRung,
 )
+from rnn2fsa.extraction.probabilistic.word_level import WordLevel, is_word_level
 from rnn2fsa.extraction.request import Request
 from rnn2fsa.extraction.stopping import until_stopped, why_stopped
 from rnn2fsa.loading.inference.predicting import as_language_model
@@ -58,15 +62,23 @@ class ProbabilisticKind(Kind[ProbabilisticExtraction]):
                 "The kind probabilistic takes no --error or --ignore-empty. Leave it out."
             )
         meter, finished = meter.part(shares.PROBABILISTIC_WORK, of_queries=1), None
-        climb = Climb(request, lambda: conclude(climb, meter, "interrupted"))
+        model, rng = request.model, np.random.default_rng([request.seed, request.earlier_runs])
+        assert isinstance(model, LanguageModel)
+        by_class = WordLevel(request, model, meter) if is_word_level(request) else None
+        supply = by_class.supply if by_class else Supply.of(request, model, rng)
+        climb = Climb(request, supply, rng, lambda: conclude(climb, by_class, meter, "interrupted"))
         with until_stopped(meter):
             finished = climb.run(meter)
-        return conclude(climb, meter, why_stopped(meter, finished))
+        return conclude(climb, by_class, meter, why_stopped(meter, finished))
 
     def still_holds(self, result: ProbabilisticExtraction, model: Model) -> bool:
         assert isinstance(model, LanguageModel)
         return all(
-            math.isclose(model.next_symbols(gap.word)[gap.symbol], gap.network, abs_tol=1e-4)
+            math.isclose(
+                next_chances(model, gap.sentence or gap.word, result.word_classes)[gap.symbol],
+                gap.network,
+                abs_tol=1e-4,
+            )
             for gap in result.faults
         )
 
@@ -80,11 +92,12 @@ class ProbabilisticKind(Kind[ProbabilisticExtraction]):
             "rule": result.ladder.index(result.rule),
             "faults": list(map(asdict, result.faults)),
             "evidence": asdict(result.evidence),
+            "word_classes": result.word_classes,
         }
         arrays: dict[str, Any] = {}
         for index, rung in enumerate(result.ladder):
             arrays[f"transitions{index}"] = rung.automaton.transitions
-            arrays[f"probabilities{index}"] = rung.automaton._rows
+            arrays[f"probabilities{index}"] = rung.automaton.rows
         return header, arrays
 
     def unpack(self, header: Header, arrays: Arrays) -> ProbabilisticExtraction:
@@ -100,7 +113,13 @@ class ProbabilisticKind(Kind[ProbabilisticExtraction]):
             kind=self.name,
             ladder=tuple(ladder),
             rule=ladder[header["rule"]],
-            faults=tuple(Gap(**gap | {"word": tuple(gap["word"])}) for gap in header["faults"]),
+            faults=tuple(
+                Gap(**gap | {name: tuple(gap.get(name, ())) for name in ("word", "sentence")})
+                for gap in header["faults"]
+            ),
+            word_classes={
+                name: tuple(words) for name, words in header.get("word_classes", {}).items()
+            },
             evidence=HeldOut(**header["evidence"]),
             stopped=header["result"]["stopped"],
         )
@@ -110,6 +129,9 @@ class ProbabilisticKind(Kind[ProbabilisticExtraction]):
 
     def figures(self, result: ProbabilisticExtraction, rung: ProbabilisticRung) -> dict[str, Any]:
         return {"states": rung.states, **{name: vars(rung)[name] for name in _FIGURES}}
+
+    def as_dict(self, result: ProbabilisticExtraction, picked: ProbabilisticRung) -> dict[str, Any]:
+        return super().as_dict(result, picked) | {"word_classes": result.word_classes}
 
     def findings(
         self,

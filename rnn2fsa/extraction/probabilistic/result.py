@@ -16,6 +16,7 @@ class Gap:
     symbol: str | None  # None is the end of the word
     network: float
     automaton: float
+    sentence: Word = ()  # the real words, where `word` holds their classes
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,6 +53,8 @@ class HeldOut:
 class ProbabilisticExtraction(Result[ProbabilisticRung]):
     faults: tuple[Gap, ...]  # of the rule: short prefixes on which it is far off
     evidence: HeldOut = field(repr=False)
+    # Where the symbols are classes of words: the words of each, commonest first.
+    word_classes: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
 
     @property
     def measured_on(self) -> int:

@@ -14,21 +14,42 @@ from rnn2fsa.extraction.presenting import (
     stop_line,
 )
 from rnn2fsa.extraction.probabilistic.result import (
+    Gap,
     ProbabilisticExtraction,
     ProbabilisticRung,
 )
+
+_WORDS_SHOWN = 8
 
 
 def sections_of(result: ProbabilisticExtraction) -> list[Section]:
     automaton = result.rule.automaton
     size, symbols = counted(automaton.size, "state"), counted(len(automaton.alphabet), "symbol")
+    if classes := result.word_classes:
+        symbols = (
+            f"{len(classes)} classes of the network's {sum(map(len, classes.values())):,} words"
+        )
     rule = [f"Rule: a probabilistic DFA of {size} over {symbols}", *map(printable, result.notes)]
     if result.rule.tolerance is not None:
         rule.append(
             f"After 95% of prefixes, every probability is within {result.rule.tolerance:.3f} of "
             "the network's."
         )
-    return [rule, _faults(result), _ladder(result), [stop_line(result)]]
+    return [rule + _classes(result), _faults(result), _ladder(result), [stop_line(result)]]
+
+
+def _classes(result: ProbabilisticExtraction) -> list[str]:
+    if not (classes := result.word_classes):
+        return []
+    width = max(map(len, classes))
+    lines = [
+        f"  {name:{width}}  {counted(len(words), 'word'):>12}:  {' '.join(words[:_WORDS_SHOWN])}"
+        for name, words in classes.items()
+    ]
+    return [
+        "A class holds words that the network expects after the same prefixes:",
+        *map(printable, lines),
+    ]
 
 
 def _faults(result: ProbabilisticExtraction) -> list[str]:
@@ -39,7 +60,7 @@ def _faults(result: ProbabilisticExtraction) -> list[str]:
         return [f"On {prefixes}, no probability of the rule's is 0.02 from the network's."]
     alphabet = result.rule.automaton.alphabet
     texts = [
-        f"after {alphabet.format(gap.word)}, "
+        f"after {_sentence(gap) or alphabet.format(gap.word)}, "
         + ("the end" if gap.symbol is None else alphabet.format([gap.symbol]))
         for gap in result.faults
     ]
@@ -49,6 +70,10 @@ def _faults(result: ProbabilisticExtraction) -> list[str]:
         for text, gap in zip(texts, result.faults, strict=True)
     ]
     return ["Short prefixes on which the network is furthest from it", *lines]
+
+
+def _sentence(gap: Gap) -> str:
+    return printable(" ".join(gap.sentence))
 
 
 def _ladder(result: ProbabilisticExtraction) -> list[str]:
@@ -84,7 +109,10 @@ def findings_of(result: ProbabilisticExtraction, rungs: Sequence[ProbabilisticRu
         chances = (f"{chance:.3f} for {symbol} next" for chance in (gap.network, gap.automaton))
         place = len(alphabet) if gap.symbol is None else alphabet.positions[gap.symbol]
         network, own = chances
-        faults.append(Replayed(alphabet.format(gap.word), len(gap.word), network, own, "", place))
+        remark = f"read as: {_sentence(gap)}" * bool(gap.sentence)
+        faults.append(
+            Replayed(alphabet.format(gap.word), len(gap.word), network, own, remark, place)
+        )
     summary = ["The limit left no room to measure how near it comes."]
     if rule.divergence is not None:
         summary = [

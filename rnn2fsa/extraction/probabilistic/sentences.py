@@ -1,0 +1,83 @@
+"""Sentences of a word-level language model, with its distribution after each prefix.
+
+A distribution over 50,000 words is too large to keep, so each is summed up as soon as it is made.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from rnn2fsa.arrays import Floats, Ints
+from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.predicting import UNUSED
+from rnn2fsa.budget import BudgetSpent, Meter
+from rnn2fsa.extraction.probabilistic.corpus import Corpus
+from rnn2fsa.networks.language_models import LanguageModel
+
+_BLOCK = 256  # words, for drawing one in two stages
+
+
+class Sentences:
+    """Those that the network generates, or else the user's in random order."""
+
+    def __init__(
+        self, model: LanguageModel, own: WordBatch | None, rng: np.random.Generator
+    ) -> None:
+        self._model, self._rng = model, rng
+        self._own = None if own is None else own.take(rng.permutation(len(own)))
+
+    def read(
+        self, count: int, longest: int, summed: Callable[[Floats], Floats], meter: Meter
+    ) -> Corpus | None:
+        """The next few, cut at `longest` or where the meter ends. Each prefix is a query."""
+        model, end, given = self._model, len(self._model.alphabet), None
+        count = int(min(count, max(min(meter.queries_left, 1e9) // longest, 1)))
+        if self._own is not None:
+            given, self._own = self._own.take(slice(count)), self._own.take(slice(count, None))
+            count = len(given)
+        going, states = np.arange(count), model.begin(count)
+        steps: list[tuple[Ints, Ints, Floats]] = []
+        with suppress(BudgetSpent):
+            while len(going) and len(steps) <= longest:
+                meter.spend(len(going))
+                odds = model.odds(states)
+                words = self._drawn(odds) if given is None else _at(given, going, len(steps), end)
+                rows = summed(odds)
+                steps.append((going, words, rows / rows.sum(axis=1, keepdims=True)))
+                goes_on = words < end
+                going, states = going[goes_on], model.follow(states[goes_on], words[goes_on])
+        return _by_sentence(steps) if steps else None
+
+    def _drawn(self, odds: Floats) -> Ints:
+        """A block of words by its total, and then a word of that block."""
+        odds = odds[:, :UNUSED]
+        starts = np.arange(0, odds.shape[1], _BLOCK)
+        columns = starts[self._choices(np.add.reduceat(odds, starts, axis=1)), None] + np.arange(
+            _BLOCK
+        )
+        inside = np.take_along_axis(odds, columns % odds.shape[1], 1) * (columns < odds.shape[1])
+        return np.asarray(columns[:, 0] + self._choices(inside))
+
+    def _choices(self, odds: Floats) -> Ints:
+        bounds = np.cumsum(odds, axis=1, dtype=np.float64)
+        points = self._rng.random(len(odds)) * bounds[:, -1]
+        return np.asarray((bounds < points[:, None]).sum(axis=1))
+
+
+def _at(sentences: WordBatch, which: Ints, place: int, end: int) -> Ints:
+    words = np.full(len(which), end)
+    inside = sentences.lengths[which] > place
+    words[inside] = sentences.symbols[sentences.offsets[which[inside]] + place]
+    return words
+
+
+def _by_sentence(steps: list[tuple[Ints, Ints, Floats]]) -> Corpus:
+    """The word after a sentence's last prefix was never read, and is dropped."""
+    prefixes = np.bincount(np.concatenate([going for going, _, _ in steps]))
+    starts = np.cumsum(prefixes) - prefixes
+    words = np.empty(prefixes.sum(), np.int32)
+    rows = np.empty((len(words), steps[0][2].shape[1]), np.float32)
+    for length, (going, following, distributions) in enumerate(steps):
+        words[starts[going] + length], rows[starts[going] + length] = following, distributions
+    return Corpus(WordBatch.of_lengths(np.delete(words, starts + prefixes - 1), prefixes - 1), rows)
