@@ -4,7 +4,7 @@
 
 It is the model of PyTorch's `word_language_model` example, with tied weights. `<eos>` ends a
 sentence and begins the next. `tools/word_model.py` extracts from the file that this writes.
-The default of 1,000 steps takes two minutes on one core, and reads a tenth of the text.
+The default of 1,000 steps takes a minute on one core, and reads a tenth of the text.
 """
 
 import argparse

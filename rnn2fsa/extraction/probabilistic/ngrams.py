@@ -29,18 +29,20 @@ class _Context:
     """Its prefixes, in the fitted and in the held-out corpus, by the symbol before the context."""
 
     def __init__(self, corpora: list[Corpus], members: list[Ints], length: int) -> None:
-        width = corpora[0].rows.shape[1] - 1  # the start of the word counts as a symbol
+        width = corpora[0].rows.shape[1] - 1
         self.corpora, self.members, self.length = corpora, members, length
-        self.before = [
-            (corpus.last_symbols[which - length] + 1).astype(np.int64)
-            for corpus, which in zip(corpora, members, strict=True)
+        symbols = [
+            c.last_symbols[which - length] for c, which in zip(corpora, members, strict=True)
         ]
+        # Only the symbols that occur get a row. The first is -1, for the start of the word.
+        present = np.unique(np.concatenate([[-1], *symbols]))
+        self.before = [np.searchsorted(present, each) for each in symbols]
         self.fitted, self.held_out = (
-            corpus.totals(before, width, which)
+            corpus.totals(before, len(present), which)
             for corpus, before, which in zip(corpora, self.before, members, strict=True)
         )
         pairs = self.before[1] * width + corpora[1].likeliest[members[1]]
-        self.likeliest = np.bincount(pairs, minlength=width * width).reshape(width, width)
+        self.likeliest = np.bincount(pairs, minlength=len(present) * width).reshape(-1, width)
 
     def figures(self, prior: Floats) -> Floats:
         """Its states, its held-out loss and its agreements, for the prefixes that it keeps."""

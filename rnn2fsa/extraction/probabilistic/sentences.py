@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from rnn2fsa import clock
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.predicting import UNUSED
@@ -15,26 +16,29 @@ from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.extraction.probabilistic.corpus import Corpus
 from rnn2fsa.networks.language_models import LanguageModel
 
+_FIRST_PACE = 2000.0
 _BLOCK = 256  # words, for drawing one in two stages
 
 
 class Sentences:
-    """Those that the network generates, or else the user's in random order."""
-
-    def __init__(
-        self, model: LanguageModel, own: WordBatch | None, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, model: LanguageModel, rng: np.random.Generator) -> None:
         self._model, self._rng = model, rng
-        self._own = None if own is None else own.take(rng.permutation(len(own)))
+        self._pace = _FIRST_PACE  # prefixes a second, so that a time limit cuts few sentences
 
     def read(
-        self, count: int, longest: int, summed: Callable[[Floats], Floats], meter: Meter
+        self,
+        own: WordBatch | None,
+        count: int,
+        longest: int,
+        summed: Callable[[Floats], Floats],
+        meter: Meter,
     ) -> Corpus | None:
-        """The next few, cut at `longest` or where the meter ends. Each prefix is a query."""
+        """The first few of `own`, or else generated ones, cut at `longest` or by the meter."""
         model, end, given = self._model, len(self._model.alphabet), None
-        count = int(min(count, max(min(meter.queries_left, 1e9) // longest, 1)))
-        if self._own is not None:
-            given, self._own = self._own.take(slice(count)), self._own.take(slice(count, None))
+        affordable = min(meter.queries_left, self._pace * meter.seconds_left)
+        count, began = int(min(count, max(affordable / longest, 1))), clock.now()
+        if own is not None:
+            given = own.take(slice(count))
             count = len(given)
         going, states = np.arange(count), model.begin(count)
         steps: list[tuple[Ints, Ints, Floats]] = []
@@ -47,7 +51,11 @@ class Sentences:
                 steps.append((going, words, rows / rows.sum(axis=1, keepdims=True)))
                 goes_on = words < end
                 going, states = going[goes_on], model.follow(states[goes_on], words[goes_on])
-        return _by_sentence(steps) if steps else None
+        if not steps:
+            return None
+        corpus = _by_sentence(steps)
+        self._pace = len(corpus) / (clock.now() - began + 1e-9)
+        return corpus
 
     def _drawn(self, odds: Floats) -> Ints:
         """A block of words by its total, and then a word of that block."""

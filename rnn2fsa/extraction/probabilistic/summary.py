@@ -73,7 +73,7 @@ def _faults(result: ProbabilisticExtraction) -> list[str]:
 
 
 def _sentence(gap: Gap) -> str:
-    return printable(" ".join(gap.sentence))
+    return printable(f'"{" ".join(gap.sentence)}"') if gap.sentence else ""
 
 
 def _ladder(result: ProbabilisticExtraction) -> list[str]:

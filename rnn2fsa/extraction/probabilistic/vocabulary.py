@@ -2,8 +2,8 @@
 
 Two words belong together if the network expects them after the same prefixes. A word's profile is
 its probability after each of some prefixes, and k-means under the Kullback-Leibler divergence
-groups the profiles (Dhillon, Mallela and Kumar 2003). That keeps as much as it can of what a prefix
-says about the next word, and gives classes much like parts of speech.
+groups the profiles into many classes, which are then merged. Both steps keep as much as they can of
+what a prefix says about the next word, and the classes come out much like parts of speech.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,10 +16,11 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.extraction.probabilistic.fitting import logarithms
 
-CLASSES = 16
+CLASSES = 20
 
 _GROUPED_WORDS = 2000  # the commonest; each of the others then joins the nearest class
-_TRIES, _ROUNDS = 4, 12
+_FIRST_CLASSES, _ROUNDS = 64, 6
+_NAMED_SHARE = 0.1  # of the commonest word's frequency, for the second to be in a class's name
 _SMOOTHING = 0.01
 
 
@@ -31,15 +32,17 @@ class Vocabulary:
     @staticmethod
     def found(words: Alphabet, chances: Floats, rng: np.random.Generator) -> "Vocabulary":
         """`chances` is (prefixes, words)."""
-        order = np.argsort(-chances.sum(axis=0), kind="stable")
+        frequencies = chances.sum(axis=0)
+        order = np.argsort(-frequencies, kind="stable")
         profiles = np.ascontiguousarray(chances[:, order[:_GROUPED_WORDS]].T)
-        tries = [_centres(profiles, rng) for _ in range(_TRIES)]
-        centres = max(tries, key=lambda centres: (profiles @ centres.T).max(axis=1).sum())
-        classes = (centres @ chances).argmax(axis=0)[order]
+        totals = _k_means(profiles, _seeds(profiles, rng))
+        totals = _k_means(profiles, _merged(totals))
+        classes = (_logarithms(totals) @ chances).argmax(axis=0)[order]
         members: dict[str, Sequence[str]] = {}
         for number in dict.fromkeys(classes.tolist()):
-            listed = words.decode(order[classes == number].tolist())
-            name = "/".join(listed[:2])
+            rows = order[classes == number]
+            listed, first = words.decode(rows.tolist()), frequencies[rows[:2]]
+            name = "/".join(listed[: (first >= _NAMED_SHARE * first[0]).sum()])
             members[f"{name}/{number}" if name in members else name] = listed
         return Vocabulary(words, members)
 
@@ -64,20 +67,46 @@ class Vocabulary:
         return np.eye(count + 2, dtype=np.float32)[np.append(self.class_of, [count, count + 1])]
 
 
-def _centres(profiles: Floats, rng: np.random.Generator) -> Floats:
-    """The logarithms of the classes' profiles. Each new one starts at a word that fits badly."""
-    own = (profiles * _logarithms(profiles)).sum(axis=1, dtype=np.float64)
-    centres = _logarithms(profiles.sum(axis=0, keepdims=True))
-    for _ in range(CLASSES - 1):
-        misfits = np.maximum(own - (profiles @ centres.T).max(axis=1), 1e-30)
-        word = rng.choice(len(profiles), p=misfits / misfits.sum())
-        centres = np.vstack([centres, _logarithms(profiles[[word]])])
+def _seeds(profiles: Floats, rng: np.random.Generator) -> Floats:
+    """Each is a word that fits the earlier ones badly."""
+    own = (profiles * _logarithms(profiles)).sum(axis=1)
+    seeds, fits = [profiles.sum(axis=0)], np.full(len(profiles), -np.inf)
+    while len(seeds) < _FIRST_CLASSES:
+        fits = np.maximum(fits, profiles @ _logarithms(seeds[-1]))
+        misfits = np.maximum(own - fits, 1e-30)
+        seeds.append(profiles[rng.choice(len(profiles), p=misfits / misfits.sum())])
+    return np.array(seeds)
+
+
+def _k_means(profiles: Floats, totals: Floats) -> Floats:
+    """`totals` has the sum of each class's profiles."""
     for _ in range(_ROUNDS):
-        classes = (profiles @ centres.T).argmax(axis=1)
-        centres = _logarithms(np.eye(CLASSES, dtype=np.float32)[classes].T @ profiles)
-    return centres
+        classes = (profiles @ _logarithms(totals).T).argmax(axis=1)
+        totals = (np.unique(classes)[:, None] == classes).astype(np.float32) @ profiles
+    return totals
+
+
+def _merged(totals: Floats) -> Floats:
+    """Join the two classes whose difference says least about the prefix, until few are left."""
+
+    def fit(rows: Floats) -> Floats:
+        return np.asarray((rows * _logarithms(rows)).sum(axis=-1))
+
+    def losses_of(number: int) -> Floats:
+        losses = fits[number] + fits - fit(totals[number] + totals)
+        return np.where(is_left & (np.arange(len(totals)) != number), losses, np.inf)
+
+    totals, fits, is_left = totals.copy(), fit(totals), np.ones(len(totals), bool)
+    losses = np.array([losses_of(number) for number in range(len(totals))])
+    while is_left.sum() > CLASSES:
+        kept, gone = divmod(int(losses.argmin()), len(totals))
+        totals[kept] += totals[gone]
+        fits[kept], is_left[gone] = fit(totals[kept]), False
+        losses[gone] = losses[:, gone] = np.inf
+        losses[kept] = losses[:, kept] = losses_of(kept)
+    return totals[is_left]
 
 
 def _logarithms(profiles: Floats) -> Floats:
-    shares = profiles / np.maximum(profiles.sum(axis=1, keepdims=True), 1e-30)
-    return logarithms((1 - _SMOOTHING) * shares + _SMOOTHING / profiles.shape[1])
+    shares = profiles / np.maximum(profiles.sum(axis=-1, keepdims=True), 1e-30)
+    return logarithms((1 - _SMOOTHING) * shares + _SMOOTHING / profiles.shape[-1])

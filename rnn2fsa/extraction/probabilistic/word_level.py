@@ -39,9 +39,9 @@ class WordLevel:
     def __init__(self, request: Request, model: LanguageModel, meter: Meter) -> None:
         self._request, self._model, self._own = request, model, usable_words(request.words)
         self._rng = np.random.default_rng([request.seed, request.earlier_runs, 1])
+        self._sentences = Sentences(model, self._rng)
         self._longest = min(request.max_length or LONGEST_SENTENCE, LONGEST_SENTENCE)
         self.vocabulary = self._vocabulary(meter.part(shares.WORD_CLASSES))
-        # As for words of symbols, the user's are divided in the same way in every run.
         parts: list[WordBatch | None] = [None] * 3
         if self._own is not None:
             parts = [*Supply.divided(self._own, request.seed)]
@@ -66,20 +66,22 @@ class WordLevel:
         longest, corpus = min(self._longest, _LONGEST_FOR_CLASSES), None
         own = None if self._own is None else Supply.divided(self._own, self._request.seed)[2]
         with until_stopped(meter):
-            corpus = Sentences(self._model, own, self._rng).read(count, longest, np.asarray, meter)
+            corpus = self._sentences.read(own, count, longest, np.asarray, meter)
         chances = corpus.rows[:, :END] if corpus else np.ones((1, len(words)), np.float32)
         return Vocabulary.found(words, chances, self._rng)
 
     def _read(self, own: WordBatch | None, meter: Meter) -> Corpus:
         """Sentences of real words, with distributions over classes."""
-        sentences = Sentences(self._model, own, self._rng)
         count = int(np.clip(_FLOATS_A_STEP // len(self._model.alphabet), 16, 256))
         parts = [
             Corpus(WordBatch.of([]), np.zeros((0, len(self.vocabulary.names) + 2), np.float32))
         ]
         with until_stopped(meter):
-            while part := sentences.read(count, self._longest, self.vocabulary.summed, meter):
+            while part := self._sentences.read(
+                own, count, self._longest, self.vocabulary.summed, meter
+            ):
                 parts.append(part)
+                own = None if own is None else own.take(slice(len(part.words), None))
                 if sum(map(len, parts)) > _MOST_PREFIXES:
                     break
         return Corpus.join(parts)

@@ -53,8 +53,6 @@ class RecurrentNetwork(CompiledStepper):
 
     def _prepare(self) -> None:
         weights = self.weights
-        self._layers = Program.of_layers(weights)
-        self._head = Program.of_head(weights.head, weights.head_columns)
         self._torch = TorchCells(weights)
         self._on_device = TorchCells(weights, self.device)
         markers = len(self.alphabet) + np.arange(len(weights.end_rows + weights.start_rows))
@@ -70,6 +68,15 @@ class RecurrentNetwork(CompiledStepper):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._prepare()
+
+    # Laid out on first use, since a large vocabulary makes that slow and many readings never run.
+    @cached_property
+    def _layers(self) -> Program:
+        return Program.of_layers(self.weights)
+
+    @cached_property
+    def _head(self) -> Program:
+        return Program.of_head(self.weights.head, self.weights.head_columns)
 
     @cached_property
     def initial_state(self) -> Floats:

@@ -7,6 +7,7 @@ from rnn2fsa.networks.recurrent import kernel
 from rnn2fsa.networks.recurrent.kernel import PANEL
 from rnn2fsa.networks.recurrent.weights import Dense, Layer, Weights
 
+_ROWS_AT_ONCE = 512
 _KINDS = {
     "linear": kernel.LINEAR,
     "tanh": kernel.TANH,
@@ -40,7 +41,10 @@ class Program:
             elif weights.embedding is None:
                 fields[kernel.FEED] = program._add_floats(weight.T[rows] + bias)
             else:
-                table = weights.embedding[rows].astype(np.float64) @ weight.T + bias
+                table, exact = np.empty((len(rows), len(bias)), np.float32), weight.T.astype(float)
+                for first in range(0, len(rows), _ROWS_AT_ONCE):
+                    part = slice(first, first + _ROWS_AT_ONCE)
+                    table[part] = weights.embedding[rows[part]] @ exact + bias
                 fields[kernel.FEED] = program._add_floats(table)
             fields[kernel.BACK] = program._add_matrix(
                 _gated(layer, layer.hidden_weight), _gated(layer, layer.hidden_bias)
@@ -100,7 +104,7 @@ class Program:
 
     def _add_floats(self, values: Floats) -> int:
         offset = sum(map(len, self._floats))
-        self._floats.append(np.pad(values.ravel(), (0, -values.size % PANEL)))
+        self._floats += [values.ravel(), np.zeros(-values.size % PANEL, np.float32)]
         return offset
 
 
