@@ -2,7 +2,6 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -62,7 +61,8 @@ def command(
     options: ModelOptions,
     as_json: bool,
     seconds: float,
-    **settings: Any,
+    ignore_empty: bool,
+    seed: int,
 ) -> None:
     """Fine-tune a network until it keeps to a regular language.
 
@@ -70,16 +70,18 @@ def command(
     differs. It is written either way.
     """
     require_one_language(against, regex)
-    settings["budget"] = Budget(seconds=seconds)
     from rnn2fsa.report.terminal.console import printable, standard_output, warn
     from rnn2fsa.report.terminal.repair import repair_dict, repair_lines, repair_progress
-    from rnn2fsa.workflows.repair import repair
+    from rnn2fsa.workflows.repair import repair_opened, start_clock
+    from rnn2fsa.workflows.verify import scope_for
 
     for path in filter(None, (output, certificate)):
         check_writable(path)
-    opened = open_with_assumptions(model, options)
+    meter = start_clock(Budget(seconds=seconds))
+    opened = open_with_assumptions(model, options, meter)
     language = language_for(opened.model, against, regex)
-    result = repair(opened, language, output=output, progress=repair_progress, **settings)
+    scope = scope_for(opened.model, language, ignore_empty=ignore_empty)
+    result = repair_opened(opened, scope, output, meter, seed, repair_progress)
     written, last = [str(output)], result.after.verification
     if certificate and last.certificate:
         last.certificate.save(certificate)
@@ -89,6 +91,6 @@ def command(
     if as_json:
         echo_json({**repair_dict(result), "written": written})
     else:
-        lines = repair_lines(result, settings["ignore_empty"])
+        lines = repair_lines(result)
         standard_output().print("\n".join([*lines, f"Wrote {printable(' and '.join(written))}."]))
     click.get_current_context().exit(int(last.verdict == "differs"))

@@ -1,12 +1,13 @@
 """`rnn2fsa verify`"""
 
 import math
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from rnn2fsa.budget import Budget
+from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.cli.command import Command
 from rnn2fsa.cli.language_options import (
     language_for,
@@ -29,26 +30,41 @@ from rnn2fsa.report.html import is_report
 
 if TYPE_CHECKING:
     from rnn2fsa.loading.opening import OpenedModel
+    from rnn2fsa.verification.question import Scope
 
-STATUSES = {"proved": 0, "differs": 1, "undecided": 3}
+_STATUSES = {"failed": 2, "differs": 1, "undecided": 3, "proved": 0}  # the first that occurs counts
 
 
-def open_with_assumptions(path: Path | None, options: ModelOptions) -> "OpenedModel":
+class _Case(NamedTuple):
+    name: str
+    opened: "OpenedModel"
+    scope: "Scope"
+    budget: Budget  # what opening it left
+
+
+def open_with_assumptions(
+    path: Path | None, options: ModelOptions, meter: Meter | None = None
+) -> "OpenedModel":
     """Open a model, and print on standard error what a proof of it would assume."""
     from rnn2fsa.loading.opening import open_model
     from rnn2fsa.report.terminal.inspection import print_assumptions
     from rnn2fsa.workflows.verify import open_for_proofs
 
-    opened = open_for_proofs(open_model(path, options))
+    opened = open_for_proofs(open_model(path, options, meter=meter))
     print_assumptions(opened.summary)
     return opened
 
 
 @click.command("verify", cls=Command)
-@click.argument("model", type=FILE, required=False)
+@click.argument("models", type=FILE, nargs=-1, metavar="[MODEL]...")
 @language_options
 @click.option("-o", "--output", "report", type=OUTPUT, metavar="FILE", help="Write a .html report.")
 @click.option("--within", metavar="AUTOMATON|GRAMMAR", help="Compare on these words only.")
+@click.option(
+    "--only",
+    type=click.Choice(["false-accepts", "false-rejects"], case_sensitive=False),
+    help="Search and prove this one direction.",
+)
 @click.option(
     "--max-length",
     type=click.IntRange(min=0),
@@ -64,14 +80,14 @@ def open_with_assumptions(path: Path | None, options: ModelOptions) -> "OpenedMo
     type=click.FloatRange(0, math.inf, min_open=True, max_open=True),
     default=60,
     metavar="S",
-    help="Give up after S seconds (default 60).",
+    help="Give up on a model after S seconds (default 60).",
 )
 @ignore_empty_option
 @model_options
 @seed_option
 @json_option
 def command(
-    model: Path | None,
+    models: tuple[Path, ...],
     against: str | None,
     regex: str | None,
     report: Path | None,
@@ -79,19 +95,17 @@ def command(
     options: ModelOptions,
     as_json: bool,
     seconds: float,
-    **settings: Any,
+    seed: int,
+    **limits: Any,
 ) -> None:
     """Find words that break a network, or prove there are none.
 
-    The exit status is 0 if the network is proved to keep to the language, 1 if it differs, and 3
-    if that is undecided.
+    Several models give one table. The exit status is 0 if every network is proved to keep to the
+    language, 1 if one differs, and 3 if that is undecided.
     """
     require_one_language(against, regex)
-    settings["budget"] = Budget(seconds=seconds)
-    from rnn2fsa.report.terminal.console import printable, standard_output, warn
-    from rnn2fsa.report.terminal.verification import verification_dict, verification_lines
-    from rnn2fsa.workflows.verify import verify
-
+    if len(models) > 1 and (report or certificate):
+        raise click.UsageError("-o and --certificate take one model. Verify each on its own.")
     if report and not is_report(report):
         raise InputError(
             f"verify writes only a report to -o, so end {report} in .html. "
@@ -99,14 +113,34 @@ def command(
         )
     for output in filter(None, [report, certificate]):
         check_writable(output)
-    opened = open_with_assumptions(model, options)
-    network = opened.model
-    language = language_for(network, against, regex)
-    result = verify(opened, language, **settings)
-    lines = verification_lines(
-        result, network.alphabet, settings["within"] is not None, settings["ignore_empty"]
+    from rnn2fsa.workflows.verify import scope_for
+
+    cases = []
+    for model in models or [None]:
+        meter = Meter(Budget(seconds=seconds))
+        opened = open_with_assumptions(model, options, meter)
+        scope = scope_for(opened.model, language_for(opened.model, against, regex), **limits)
+        left = Budget(seconds=max(meter.seconds_left, 1e-9))
+        cases.append(_Case(str(model or options.code), opened, scope, left))
+    if len(cases) > 1:
+        verdicts = _verify_several(cases, seed, as_json)
+    else:
+        verdicts = [_verify_one(cases[0], seed, report, certificate, as_json)]
+    click.get_current_context().exit(
+        next(_STATUSES[each] for each in _STATUSES if each in verdicts)
     )
-    written = None
+
+
+def _verify_one(
+    case: _Case, seed: int, report: Path | None, certificate: Path | None, as_json: bool
+) -> str:
+    from rnn2fsa.automata.spelling import printable
+    from rnn2fsa.report.terminal.console import standard_output, warn
+    from rnn2fsa.report.terminal.verification import verification_dict, verification_lines
+    from rnn2fsa.workflows.verify import verify_opened
+
+    result = verify_opened(case.opened, case.scope, Meter(case.budget), seed)
+    lines, written = verification_lines(result), None
     if certificate and result.certificate:
         result.certificate.save(certificate)
         written = str(certificate)
@@ -114,13 +148,41 @@ def command(
     if report:
         from rnn2fsa.report.html.verification import write_verification
 
-        scope = {name: settings[name] for name in ("within", "max_length", "ignore_empty")}
-        write_verification(report, result, str(model or options.code), language, **scope)
+        write_verification(report, result, case.name)
         lines.append(f"The report is in {printable(str(report))}.")
     if as_json:
         echo_json({**verification_dict(result), "certificate": written})
     else:
         standard_output().print("\n".join(lines))
     if certificate and not written:
-        warn(f"There is no proof, so {certificate} was not written.")
-    click.get_current_context().exit(STATUSES[result.verdict])
+        cause = "needs an automaton" if result.verdict == "proved" else "needs a proof"
+        warn(f"A certificate {cause}, so {certificate} was not written.")
+    return result.verdict
+
+
+def _verify_several(cases: list[_Case], seed: int, as_json: bool) -> list[str]:
+    """Ctrl-C keeps the rows so far."""
+    from rnn2fsa.report.terminal.console import standard_output, warn
+    from rnn2fsa.report.terminal.verification import row_dict, table_lines
+    from rnn2fsa.workflows.verify import verify_as_row
+
+    rows = []
+    with suppress(KeyboardInterrupt):
+        for case in cases:
+            meter = Meter(case.budget)
+            rows.append(verify_as_row(case.name, case.opened, case.scope, meter, seed))
+            if rows[-1].error:
+                warn(f"{case.name}: {rows[-1].error}")
+            if meter.interrupted:
+                break
+    if not rows:
+        raise KeyboardInterrupt
+    if as_json:
+        echo_json({"models": list(map(row_dict, rows))})
+    else:
+        standard_output().print("\n".join(table_lines(rows)))
+    verdicts = [row.verification.verdict if row.verification else "failed" for row in rows]
+    if len(rows) < len(cases):
+        warn(f"It was interrupted after {len(rows)} of {len(cases)} models.")
+        verdicts.append("undecided")
+    return verdicts

@@ -3,6 +3,8 @@
 import argparse
 from collections import OrderedDict
 from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +15,18 @@ from torch import Tensor
 from rnn2fsa.arrays import Floats
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike, check_writable, write_atomically
-from rnn2fsa.loading.files.containers import Contents, attributes, is_module, join
+from rnn2fsa.loading.files.containers import (
+    Contents,
+    attributes,
+    find_contents,
+    is_module,
+    join,
+    read_file,
+)
 from rnn2fsa.loading.files.pickles import StandIn
 from rnn2fsa.loading.inference.wiring import Wiring
-from rnn2fsa.loading.live.traced_copies import state_dict_of
-from rnn2fsa.loading.opening import OpenedModel
+from rnn2fsa.loading.live.traced_copies import module_holding, state_dict_of
+from rnn2fsa.loading.opening import OpenedModel, open_model
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.recurrent.weights import Weights
 from rnn2fsa.networks.torch_files import save_file
@@ -29,11 +38,54 @@ def stored_arrays(opened: OpenedModel) -> list[Floats]:
 
     That leaves out absent biases, start states of zeros, and the layer that holds a threshold.
     """
-    _, wiring, weights = _layout(opened)
-    arrays = [array for _, parts in _placed(wiring, weights, weights) for array in parts]
-    if (states := wiring.start_states) and _has_own_places(states.places):
-        arrays += [layer.start for layer in weights.layers]
-    return arrays
+    return [array for group in tied_arrays(opened) for array in group]
+
+
+def tied_arrays(opened: OpenedModel) -> list[list[Floats]]:
+    """The stored arrays in groups that must stay equal. Those tied in other ways are left out."""
+    contents, wiring, weights = _layout(opened)
+    placed, groups = dict(_placed(wiring, weights, weights)), list[list[Floats]]()
+    starts = wiring.start_states.names if wiring.start_states else ()
+    is_start_free = bool(wiring.start_states and _has_own_places(wiring.start_states.places))
+    for names in _ties(contents):
+        parts = [placed[name] for name in names if name in placed]
+        shapes = {(len(arrays), arrays[0].shape) for arrays in parts}
+        if len(names) > 1 and not {*names}.isdisjoint(starts):
+            is_start_free = False
+        elif len(shapes) == 1 and all(_are_equal(contents, names[0], name) for name in names):
+            groups += map(list, zip(*parts, strict=True))
+    return groups + [[layer.start] for layer in weights.layers if is_start_free]
+
+
+def has_layout(opened: OpenedModel) -> bool:
+    """Whether changed weights could be saved."""
+    wiring = opened.reading.wiring
+    return bool(opened.reading.contents and wiring and not wiring.head_is_beside)
+
+
+def read_back(
+    opened: OpenedModel, tuned: RecurrentNetwork | TracedNetwork, path: Path
+) -> RecurrentNetwork | TracedNetwork:
+    """The network in a file that was written like `opened`, as the user's class would load it.
+
+    Its reference is the user's module, if there is one, with the file's tensors.
+    """
+    if isinstance(tuned, TracedNetwork) and opened.reading.contents:
+        checkpoint = open_model(path, opened.options).model
+        assert isinstance(checkpoint, TracedNetwork)
+        return checkpoint
+    written = find_contents(*read_file(path), opened.options.key)
+    arrays = {
+        name: written.array(name)
+        for name, tensor in written.tensors.items()
+        if tensor.is_floating_point()
+    }
+    if isinstance(tuned, RecurrentNetwork):
+        for names in _ties(_layout(opened)[0]):  # the last to be loaded overwrites the others
+            if len(names) > 1 and _are_equal(_layout(opened)[0], names[0], names[-1]):
+                arrays |= dict.fromkeys(names, arrays[names[-1]])
+        tuned = replace(tuned, weights=_with_arrays(opened, tuned.weights, arrays))
+    return replace(tuned, reference=module_holding(opened.model.reference, arrays))
 
 
 def write_like(opened: OpenedModel, weights: Weights, path: PathLike) -> None:
@@ -53,6 +105,10 @@ def write_like(opened: OpenedModel, weights: Weights, path: PathLike) -> None:
         sizes = [contents.tensors[name].numel() for name in states.names]
         numbers = np.split(weights.start[np.argsort(states.places)], np.cumsum(sizes)[:-1])
         changed |= zip(states.names, numbers, strict=True)
+    for names in _ties(contents):
+        for first in (name for name in names if name in changed):
+            equal = (name for name in names if _are_equal(contents, first, name))
+            changed = dict.fromkeys(equal, changed[first]) | changed
     tensors = {}
     for name, array in changed.items():
         old = contents.tensors[name]
@@ -105,6 +161,46 @@ def _placed(
     for matrix, dense in zip(wiring.head, weights.head[skipped:], strict=False):
         for name, array in zip(matrix.tensor_names, (dense.weight, dense.bias), strict=False):
             yield name, [array]
+
+
+def _with_arrays(opened: OpenedModel, weights: Weights, arrays: dict[str, Floats]) -> Weights:
+    """A copy in which all that the file has a place for comes from these tensors."""
+    _, wiring, original = _layout(opened)
+    weights = deepcopy(weights)
+    for name, parts in _placed(wiring, weights, original):
+        ends = np.cumsum([part.shape[-1] for part in parts])
+        whole = arrays[name].reshape(*parts[0].shape[:-1], ends[-1])
+        for part, piece in zip(parts, np.split(whole, ends[:-1], axis=-1), strict=True):
+            part[...] = piece
+    if states := wiring.start_states:
+        numbers = np.concatenate([arrays[name].ravel() for name in states.names])
+        ends = np.cumsum([layer.width for layer in weights.layers])
+        if _has_own_places(states.places):
+            pieces = np.split(numbers[states.places], ends[:-1])
+            for layer, piece in zip(weights.layers, pieces, strict=True):
+                layer.start[...] = piece
+    return weights
+
+
+def _ties(contents: Contents) -> list[list[str]]:
+    """Names whose tensors are one: they share memory, or hold the same varied numbers.
+
+    Some formats store a tied tensor twice, and trained weights are never equal by chance.
+    """
+    groups: dict[object, list[str]] = {}
+    for name, tensor in contents.tensors.items():
+        key: object = name
+        if tensor.is_floating_point() and tensor.layout == torch.strided and not tensor.is_meta:
+            key = tensor.data_ptr(), tensor.numel()
+            numbers = tensor.detach().cpu().double().flatten().sort().values
+            if len(numbers.unique_consecutive()) > 3:
+                key = numbers.numpy().tobytes()
+        groups.setdefault(key, []).append(name)
+    return list(groups.values())
+
+
+def _are_equal(contents: Contents, first: str, second: str) -> bool:
+    return first == second or torch.equal(contents.tensors[first], contents.tensors[second])
 
 
 def _has_own_places(places: Any) -> bool:

@@ -10,7 +10,7 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Automaton
-from rnn2fsa.automata.sampling import draw_words, edit_words, pump_words
+from rnn2fsa.automata.sampling import draw_words, edit_words, possible_lengths, pump_words
 from rnn2fsa.automata.specification import ANY
 from rnn2fsa.errors import InputError
 from rnn2fsa.learning.symbol_groups import SymbolGroups
@@ -57,6 +57,10 @@ class Guide:
             ends[wanted] = True
             words = draw_words(self._table, ends, self._initial, lengths, rng, odds)
         return self._spelled(lightly_edited(words, odds, rng) if edited else words, spread, rng)
+
+    def lengths_to(self, wanted: Ints, longest: int) -> Ints:
+        ends = np.isin(np.arange(len(self._table)), wanted)
+        return possible_lengths(self._table, ends, self._initial, longest)
 
     def pumped(self, words: WordBatch, lengths: Ints, rng: np.random.Generator) -> WordBatch:
         """The words with a cycle repeated, each symbol as it is."""
@@ -156,8 +160,11 @@ def walked_words(
         ends = None
     lengths = rng.integers(length // 2, length + 1, count)
     words = guide.walks(ends, lengths, rng, skew=True, edited=edited)
-    # Some states are reached by short words only.
-    return words or guide.walks(ends, rng.integers(length + 1, size=count), rng, True, edited)
+    if len(words) < count / 4 and ends is not None:  # Some states are reached at few lengths.
+        possible = guide.lengths_to(ends, length)
+        lengths = rng.choice(possible, count) if len(possible) else possible
+        words = guide.walks(ends, lengths, rng, skew=True, edited=edited)
+    return words
 
 
 class GuidedSampling(SearchTest):

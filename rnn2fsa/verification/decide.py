@@ -1,7 +1,5 @@
 """Searches and the prover take turns until one of them settles the question."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -10,26 +8,29 @@ import numpy as np
 from rnn2fsa import clock
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.budget import BudgetSpent, Meter
+from rnn2fsa.automata.spelling import counted
+from rnn2fsa.automata.tables import walk
+from rnn2fsa.budget import BudgetSpent
 from rnn2fsa.display import Displayed
-from rnn2fsa.languages.protocol import Grammar
+from rnn2fsa.errors import ModelFailure
+from rnn2fsa.learning.queries import Queries
+from rnn2fsa.search.comparison import Comparison
+from rnn2fsa.search.families import Family, find_families
 from rnn2fsa.search.short_words import Exhaustive
-from rnn2fsa.verification.checker.bounds import Bounded, fingerprint
 from rnn2fsa.verification.checker.certificate import Certificate
-from rnn2fsa.verification.checker.check import CertificateError, checking
 from rnn2fsa.verification.faults import Fault, Findings
-from rnn2fsa.verification.prover.prove import Prover
-from rnn2fsa.verification.question import Question
+from rnn2fsa.verification.proofs import Attempt, Proofs
+from rnn2fsa.verification.question import Question, Scope
 from rnn2fsa.verification.searches import searches
 
 Verdict = Literal["proved", "differs", "undecided"]
-
-COVERED = "recurrences that are stepped and read one way, with no padding"
 
 _EVEN_SECONDS = 3  # after this the prover gets most of the time
 _PROVER_SHARE = 20  # against 1 for each search
 _SECONDS_FOR_MORE_FAULTS = 1.0
 _SECONDS_TO_CONFIRM = 2.0
+_SECONDS_FOR_FAMILIES = 4.0
+_MOST_KNOWN = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,28 +39,20 @@ class Verification(Displayed):
 
     verdict: Verdict
     faults: tuple[Fault, ...]  # shortest first
-    certificate: Certificate | None  # checked, and there just when the verdict is "proved"
+    families: tuple[Family, ...]  # largest first
+    certificate: Certificate | None  # for a proof against an automaton
     agrees_up_to: int  # every word of this length or less was run, and agrees; -1 if none
     tested: int  # words run, with repeats
     longest_tested: int
     reason: str  # why it is undecided
+    cut_short: str  # by what, if the work was: Ctrl-C, or an error in the model
     seconds: float
     assumptions: tuple[str, ...] = ()  # made in reading the model
-    _against: Grammar = field(repr=False, compare=False)
-    _within: bool = field(repr=False)
-    _ignore_empty: bool = field(repr=False)
+    scope: Scope = field(repr=False, compare=False)
 
     @property
     def counterexamples(self) -> tuple[Word, ...]:
         return tuple(fault.word for fault in self.faults)
-
-
-@dataclass
-class _Task:
-    work: Iterator[WordBatch | None]
-    share: float = 1
-    proves: bool = False
-    spent: float = 0  # seconds, over the share
 
 
 def decide(
@@ -67,113 +60,144 @@ def decide(
     *,
     seed: int = 0,
     known: WordBatch | None = None,
+    checked: Certificate | None = None,
     thorough: bool = True,
 ) -> Verification:
-    """`known` are words to try first.
+    """`known` are words to try first, and `checked` is a certificate that these weights passed.
 
     Unless `thorough`, the first faults that turn up are enough.
+    A model that fails before any fault is found raises `ModelFailure`, which says what was learned.
     """
-    rng, meter = np.random.default_rng(seed), question.meter
-    findings, exhaustive = Findings(question, rng), Exhaustive(question)
-    proofs = _Proofs(question, exhaustive, meter)
-    reserve = min((meter.budget.seconds or np.inf) / 20, _SECONDS_TO_CONFIRM)
-
-    def longest() -> int:
-        return findings.replayable_length(meter.seconds_left / 3)
-
-    tasks = [_Task(exhaustive.run(), 1 if question.longest is None else 6)]
-    suspects = (lambda: proofs.provers[0].suspects) if proofs.provers else None
-    tasks += [_Task(search) for search in searches(question, longest, suspects, rng)]
-    tasks += [_Task(work, proves=True) for work in proofs.attempts()]
-    if known:
-        with suppress(BudgetSpent):
-            findings.add(question.wrong(known))
-    differs = bool(findings) and findings.confirm(min(_SECONDS_TO_CONFIRM, meter.seconds_left))
-    while tasks and not (differs or proofs.certificate) and meter.seconds_left > reserve:
-        if meter.exhausted or (exhaustive.finished and not any(task.proves for task in tasks)):
-            break
-        _take_turn(tasks, findings, _PROVER_SHARE if meter.seconds > _EVEN_SECONDS else 2)
-        if findings:
-            end = meter.seconds + min(_SECONDS_FOR_MORE_FAULTS, meter.seconds_left / 4) * thorough
-            searching = [task for task in tasks if not task.proves]
-            while searching and meter.seconds < end:
-                _take_turn(searching, findings, 0)
-            differs = findings.confirm(min(_SECONDS_TO_CONFIRM, meter.seconds_left))
-    verdict: Verdict = "differs" if differs else "proved" if proofs.certificate else "undecided"
-    reason = proofs.reason()
-    if findings.unconfirmed:
+    turns, families = _Turns(question, np.random.default_rng(seed)), tuple[Family, ...]()
+    meter, proofs, failure = question.meter, turns.proofs, None
+    try:
+        turns.run(known, checked, thorough)
+        if thorough and turns.differs and not proofs.copy_is_wrong:
+            families = _families(question, turns.findings.words(), turns.rng)
+    except KeyboardInterrupt:
+        meter.interrupt()
+    except ModelFailure as error:
+        failure = error
+    failure = turns.failure or failure
+    differs = turns.differs or turns.findings.confirm(0)
+    agrees_up_to = -1 if proofs.copy_is_wrong else turns.exhaustive.agrees_up_to
+    if failure and not differs:
+        raise ModelFailure(f"{failure} {_before_failing(question, agrees_up_to)}") from failure
+    verdict: Verdict = "differs" if differs else "proved" if proofs.is_proved else "undecided"
+    reason = "it was interrupted" if meter.interrupted else proofs.reason
+    if turns.findings.unconfirmed:
         reason += "; some words lie so near the threshold that their answer depends on rounding"
     return Verification(
         verdict=verdict,
-        faults=findings.faults(exhaustive.agrees_up_to),
+        faults=turns.findings.faults(agrees_up_to),
+        families=families,
         certificate=proofs.certificate if verdict == "proved" else None,
-        agrees_up_to=exhaustive.agrees_up_to,
+        agrees_up_to=agrees_up_to,
         tested=question.tested,
         longest_tested=question.longest_tested,
         reason=reason if verdict == "undecided" else "",
+        cut_short=str(failure or "It was interrupted." * meter.interrupted),
         seconds=meter.seconds,
-        _against=question.against,
-        _within=question.within is not None,
-        _ignore_empty=question.ignore_empty,
+        scope=question.scope,
     )
 
 
-def _take_turn(tasks: list[_Task], findings: Findings, prover_share: float) -> None:
-    task = min(tasks, key=lambda task: task.spent)
-    began = clock.now()
-    try:
-        if found := next(task.work):
-            findings.add(found)
-    except (StopIteration, BudgetSpent):
-        tasks.remove(task)
-    # An idle turn is charged too, so that a task which waits does not spin.
-    seconds = max(clock.now() - began, 1e-4)
-    task.spent += seconds / (prover_share if task.proves else task.share)
+def _before_failing(question: Question, agrees_up_to: int) -> str:
+    text = f"Until then, no fault was found in {counted(question.tested, 'word')}"
+    return (
+        text
+        + f", and every word of up to {counted(agrees_up_to, 'symbol')} agreed" * (agrees_up_to > 0)
+        + "."
+    )
 
 
-class _Proofs:
-    """An invariant for every length, one for the lengths asked about, or running every word."""
+def _families(
+    question: Question, faults: WordBatch, rng: np.random.Generator
+) -> tuple[Family, ...]:
+    """With states numbered as in the user's automaton."""
+    if question.claim is None or question.meter.exhausted:
+        return ()
+    meter = question.meter.part(min(_SECONDS_FOR_FAMILIES / question.meter.seconds_left, 1))
+    queries = Queries(question.model, meter)
+    comparison = Comparison(queries, question.table, question.shortest, question.longest)
+    families, automaton = find_families(comparison, faults, rng), question.claim.automaton
+    access = WordBatch.encode(automaton.alphabet, [family.access for family in families])
+    states = walk(automaton.transitions, automaton.initial, access).tolist()
+    return tuple(replace(each, state=state) for each, state in zip(families, states, strict=True))
 
-    def __init__(self, question: Question, exhaustive: Exhaustive, meter: Meter) -> None:
-        self.question, self.exhaustive = question, exhaustive
-        self.provers: list[Prover] = []
-        self._by_running: Certificate | None = None
-        self._refusal = ""
-        if (claim := question.claim) and isinstance(question.model, Bounded):
-            claims = dict.fromkeys([replace(claim, max_length=None), claim])
-            self.provers = [Prover(question.model, claim, meter) for claim in claims]
 
-    @property
-    def certificate(self) -> Certificate | None:
-        return next(
-            (prover.certificate for prover in self.provers if prover.certificate), self._by_running
+@dataclass(eq=False)
+class _Task:
+    work: Attempt
+    share: float = 1
+    proves: bool = False
+    spent: float = 0  # seconds, over the share
+
+
+class _Turns:
+    def __init__(self, question: Question, rng: np.random.Generator) -> None:
+        self.rng, self._question, self._meter = rng, question, question.meter
+        self.findings, self.exhaustive = Findings(question, rng), Exhaustive(question)
+        self.proofs = Proofs(question)
+        self.differs = False
+        self.failure: ModelFailure | None = None
+        self._tasks: list[_Task] = []
+
+    def run(self, known: WordBatch | None, checked: Certificate | None, thorough: bool) -> None:
+        meter, provers = self._meter, self.proofs.provers
+        suspects = (lambda: provers[0].suspects) if provers else None
+        attempts = (
+            [self.proofs.conclude(checked)] if checked else map(self.proofs.by_invariant, provers)
         )
+        self._tasks = [
+            _Task(
+                map(
+                    self._question.wrong,
+                    [known.take(np.argsort(known.lengths)[:_MOST_KNOWN])] if known else [],
+                )
+            ),
+            _Task(self._every_word(), 1 if self._question.longest is None else 6),
+            *map(_Task, searches(self._question, self._replayable_length, suspects, self.rng)),
+            *(_Task(attempt, proves=True) for attempt in attempts),
+        ]
+        reserve = min((meter.budget.seconds or np.inf) / 20, _SECONDS_TO_CONFIRM)
+        while self._tasks and meter.seconds_left > reserve and not meter.exhausted:
+            self._take_turn(self._tasks)
+            if self.findings or self.failure:
+                self._search_on(min(_SECONDS_FOR_MORE_FAULTS, meter.seconds_left / 4) * thorough)
+                self.differs = self.findings.confirm(
+                    min(_SECONDS_TO_CONFIRM, meter.seconds_left / 2)
+                )
+            if self.differs or self.failure or self.proofs.is_proved:
+                return
 
-    def attempts(self) -> list[Iterator[None]]:
-        return (
-            [*(prover.run() for prover in self.provers), self._run_every_word()]
-            if self.provers
-            else []
-        )
+    def _every_word(self) -> Attempt:
+        yield from self.exhaustive.run()
+        if self.exhaustive.finished:  # so the other searches can find nothing
+            self._tasks = [task for task in self._tasks if task.proves]
+            self._tasks.append(_Task(self.proofs.by_running(), proves=True))
 
-    def reason(self) -> str:
-        if self.question.claim is None:
-            return "a context-free grammar gets the search only"
-        if not self.provers:
-            return f"proofs cover only {COVERED}"
-        return self._refusal or self.provers[0].reason
+    def _replayable_length(self) -> int:
+        return self.findings.replayable_length(self._meter.seconds_left / 3)
 
-    def _run_every_word(self) -> Iterator[None]:
-        network, claim = self.provers[0].network, self.provers[-1].claim
-        if claim.max_length is None and claim.within is None:
-            return
-        while not self.exhaustive.finished:
-            yield
-        certificate = Certificate(claim, fingerprint(network), None)
-        self._refusal = "every word agrees, but time ran out while the checker ran them again"
+    def _search_on(self, seconds: float) -> None:
+        """For faults of other kinds."""
+        end = self._meter.seconds + seconds
+        while self._meter.seconds < end and not self._meter.exhausted:
+            if not (searching := [task for task in self._tasks if not task.proves]):
+                return
+            self._take_turn(searching)
+
+    def _take_turn(self, tasks: list[_Task]) -> None:
+        task, began = min(tasks, key=lambda task: task.spent), clock.now()
         try:
-            yield from checking(network, certificate)
-        except CertificateError as error:
-            self._refusal = f"every word agrees in the search, but for the checker {error}"
-        else:
-            self._by_running = certificate
+            if found := next(task.work):
+                self.findings.add(found)
+        except (StopIteration, BudgetSpent, ModelFailure) as end:
+            self._tasks = [other for other in self._tasks if other is not task]
+            if isinstance(end, ModelFailure):
+                self.failure = self.failure or end
+        # An idle turn is charged too, so that a task which waits does not spin.
+        seconds = max(clock.now() - began, 1e-4)
+        prover_share = _PROVER_SHARE if self._meter.seconds > _EVEN_SECONDS else 2
+        task.spent += seconds / (prover_share if task.proves else task.share)

@@ -1,6 +1,7 @@
 """From the wrong words that searches find to a few short ones of different kinds."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
+from rnn2fsa.errors import ModelFailure
 from rnn2fsa.search.shrinking import shrunk
 from rnn2fsa.verification.question import Question
 
@@ -60,38 +62,35 @@ class Findings:
     def replayable_length(self, seconds: float) -> int:
         """How long a word can be replayed in this time."""
         if self._replay_pace is None:
-            word, took = self.question.model.alphabet[:1] * 32, []
+            word, took = self.question.alphabet[:1] * self.question.capped(32), []
             for _ in range(2):
                 began = clock.now()
                 self.question.model.replay(word)
                 took.append(clock.now() - began)
-            self._replay_pace = len(word) / (min(took) + 1e-9)
+            self._replay_pace = (len(word) + 1) / (min(took) + 1e-9)
         return int(max(min(seconds * self._replay_pace, 1 << 20), 64))
 
     def confirm(self, seconds: float) -> bool:
         """Shrink and replay the best words. Returns whether any fault is confirmed."""
-        end = clock.now() + seconds
-        chosen = _varied(self._words)[: 2 * MAX_FAULTS]
-        self._words = {}
+        end, chosen = clock.now() + seconds, _varied(self._words)[: 2 * MAX_FAULTS]
         for done, word in enumerate(chosen):
             left = end - clock.now()
             if self._confirmed and (left <= 0 or len(word) > self.replayable_length(left)):
                 continue
-            share = left / (2 if not self._confirmed else len(chosen) - done + 1)
+            allowed = left / (2 if not self._confirmed else len(chosen) - done + 1)
+            share = max(allowed, 0) / max(self.question.meter.seconds_left, 1e-9)
             # A word that shrank to the very threshold may be right in other arithmetic.
-            if not self._replay(
-                shrunk(
-                    self.question,
-                    word,
-                    self.rng,
-                    share / max(self.question.meter.seconds_left, 1e-9),
-                )
-            ):
+            if not self._replay(self._shrunk(word, share)):
                 self._replay(word)
+        self._words = {}
         return bool(self._confirmed)
 
+    def words(self) -> WordBatch:
+        """Those that were confirmed."""
+        return WordBatch.of(self._confirmed)
+
     def faults(self, agrees_up_to: int) -> tuple[Fault, ...]:
-        words = WordBatch.of(self._confirmed)
+        words = self.words()
         kinds = zip(
             self.question.wanted(words).tolist(),
             self.question.table.ends(words).tolist(),
@@ -103,16 +102,23 @@ class Findings:
         ]
         return tuple(Fault(*fault, len(fault[0]) <= agrees_up_to + 1) for fault in found)
 
+    def _shrunk(self, word: Ints, share: float) -> Ints:
+        try:
+            return shrunk(self.question, word, self.rng, share)
+        except ModelFailure:
+            return word
+
     def _replay(self, word: Ints) -> bool:
         key, model = tuple(word.tolist()), self.question.model
         if key not in self._tried:
-            self._tried.add(key)
             symbols = model.alphabet.decode(key)
             expected = model.classes[self.question.wanted(WordBatch.of([word]))[0]]
-            if (answer := model.replay(symbols)) != expected:
-                self._confirmed[key] = symbols, answer, expected
-            else:
-                self.unconfirmed += 1
+            with suppress(ModelFailure):
+                if (answer := model.replay(symbols)) != expected:
+                    self._confirmed[key] = symbols, answer, expected
+                else:
+                    self.unconfirmed += 1
+            self._tried.add(key)
         return key in self._confirmed
 
 

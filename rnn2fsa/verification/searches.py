@@ -69,7 +69,7 @@ def aimed(question: Question, suspects: Suspects, rng: np.random.Generator) -> W
 
 def samples(question: Question, rng: np.random.Generator) -> WrongWords:
     """Members and near misses, which is all there is to go by with a context-free grammar."""
-    grammars = [grammar for grammar in (question.against, question.within) if grammar]
+    grammars = [grammar for grammar in (question.scope.against, question.scope.within) if grammar]
     lengths = map(question.capped, (12, 24, 48, 100, 200))
     for length, grammar in itertools.cycle(itertools.product(lengths, grammars)):
         count = int(np.clip(question.symbols_at_once // length, 2, 500))

@@ -14,30 +14,31 @@ from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.display import Displayed
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike, check_writable, refuse_overwriting
-from rnn2fsa.languages.grammar import GrammarLike, load_grammar
-from rnn2fsa.loading.live.traced_copies import answering_to_module
+from rnn2fsa.interrupts import on_interrupt, uninterrupted
+from rnn2fsa.languages.grammar import GrammarLike
 from rnn2fsa.loading.opening import OpenedModel, Source
-from rnn2fsa.loading.writing import stored_arrays, write_like, write_traced
+from rnn2fsa.loading.writing import has_layout, read_back, tied_arrays, write_like, write_traced
 from rnn2fsa.networks.traced.network import TracedNetwork
-from rnn2fsa.verification.checker.bounds import Bounded
+from rnn2fsa.verification.checker.bounds import Bounded, fingerprint
 from rnn2fsa.verification.checker.set_network import arrays_of
 from rnn2fsa.verification.decide import Verification, decide
-from rnn2fsa.verification.question import Question
+from rnn2fsa.verification.question import Question, Scope
 from rnn2fsa.verification.repair.loop import (
     LONG,
     SHORT,
     Errors,
-    Mending,
-    Round,
+    RepairLoop,
+    TuningRound,
     constant_error,
     errors_on,
     words_around,
 )
 from rnn2fsa.verification.repair.tunable import Tunable, TunableGraph, TunableStack
-from rnn2fsa.workflows.verify import check_limits, open_for_proofs, steppable
+from rnn2fsa.workflows.verify import check_limits, open_for_proofs, scope_for, steppable
 
 DEFAULT_BUDGET = Budget(seconds=170)
 
+_LEAST_SECONDS = 0.3  # for a verdict, which must at least try the words that are known to be wrong
 _TEST_WORDS = {SHORT: 10_000, LONG: 4_000}
 
 
@@ -60,6 +61,7 @@ class Repaired(Displayed):
     baseline_short_error: float  # of the best constant answer
     baseline_long_error: float
     steps: int  # 0 if the weights are unchanged
+    interrupted: bool
     seconds: float
 
 
@@ -71,91 +73,139 @@ def repair(
     ignore_empty: bool = False,
     budget: Budget = DEFAULT_BUDGET,
     seed: int = 0,
-    progress: Callable[[Round], None] | None = None,
+    progress: Callable[[TuningRound], None] | None = None,
     **reading: Any,
 ) -> Repaired:
     """Tune a copy of the network, and save it to `output` in the layout of the model's file."""
     check_limits(budget, seed)
     if output is not None:
         refuse_overwriting(check_writable(output), model, against, *reading.values())
-        if Path(output).suffix.lower() == ".onnx":
-            raise InputError(f"Cannot write {output} as ONNX. Write a .pt or .safetensors file.")
-    opened = open_for_proofs(model, **reading)
+    meter = start_clock(budget)
+    opened = open_for_proofs(model, meter, **reading)
+    scope = scope_for(opened.model, against, ignore_empty=ignore_empty)
+    return repair_opened(opened, scope, output, meter, seed, progress)
+
+
+def start_clock(budget: Budget) -> Meter:
+    torch.optim.Adam([torch.zeros(1)])  # imports for seconds, so before the clock starts
+    return Meter(budget)
+
+
+def repair_opened(
+    opened: OpenedModel,
+    scope: Scope,
+    output: PathLike | None,
+    meter: Meter,
+    seed: int,
+    progress: Callable[[TuningRound], None] | None,
+) -> Repaired:
+    """A first Ctrl-C ends the tuning, and keeps the best network if any beats the original."""
     original = steppable(opened.model, "Repair covers")
-    grammar = load_grammar(against, alphabet=original.alphabet)
-    if grammar.automaton is None:
+    if scope.claim is None:
         raise InputError(
-            f"{grammar.name} is context-free, and repair needs an automaton's states. "
+            f"{scope.against.name} is context-free, and repair needs an automaton's states. "
             "Give a regex or an automaton, such as one that bounds the nesting."
         )
-    tunable = _tunable(opened, original, is_written=output is not None)
-    if output is not None:
-        with tempfile.TemporaryDirectory() as folder:  # a layout that can't be written fails now
-            _write(opened, original, Path(folder, Path(output).name))
+    if output is not None and Path(output).suffix.lower() == ".onnx":
+        raise InputError(f"Cannot write {output} as ONNX. Write a .pt or .safetensors file.")
+    tunable = _tunable(opened, original)
+    _as_written(opened, original, output)  # a layout that can't be written fails now
 
-    def ask(network: Bounded) -> Question:
-        return Question(network, grammar, ignore_empty=ignore_empty)
+    def react() -> None:
+        if meter.interrupted:
+            raise KeyboardInterrupt
+        meter.interrupt()
 
-    def verified(network: Bounded, limit: float, known: WordBatch | None = None) -> Verification:
-        share = Meter(Budget(seconds=max(limit, 0.1)))
-        return decide(
-            Question(network, grammar, share, ignore_empty=ignore_empty),
-            seed=seed,
-            known=known,
-            thorough=False,
+    with on_interrupt(react):
+        result = _repaired(
+            opened, tunable, Question(original, scope), output, meter, seed, progress
         )
+    if result.interrupted and not result.steps:
+        raise KeyboardInterrupt
+    if output is not None:
+        with uninterrupted():
+            _write(opened, result.network, Path(output))
+    return result
 
+
+def _repaired(
+    opened: OpenedModel,
+    tunable: Tunable,
+    question: Question,
+    output: PathLike | None,
+    meter: Meter,
+    seed: int,
+    progress: Callable[[TuningRound], None] | None,
+) -> Repaired:
     def assessed(errors: list[Errors], verification: Verification) -> Assessment:
         short, long = (error.rate for error in errors)
         return Assessment(short, long, replace(verification, assumptions=opened.assumptions))
 
-    torch.optim.Adam([torch.zeros(1)])  # imports for seconds, so before the clock starts
-    meter, question = Meter(budget), ask(original)
-    seconds = meter.seconds_left
-    tests = _test_words(question, original, seconds / 20, seed)
-    errors = [errors_on(question, original, words) for words in tests]
-    reserve = meter.seconds + seconds / 30  # to measure again, and to verify
-    before = assessed(errors, verified(original, seconds / 10))
-    network, steps, relapses = original, 0, WordBatch.of([])
+    def verified(network: Bounded, seconds: float, **hints: Any) -> Verification:
+        share = Meter(Budget(seconds=max(seconds, _LEAST_SECONDS)))
+        if seconds > _LEAST_SECONDS and not meter.exhausted:
+            share = meter.part(min(seconds / meter.seconds_left, 1))
+        return decide(Question(network, question.scope, share), seed=seed, thorough=False, **hints)
+
+    network, seconds, began = tunable.network, meter.seconds_left, meter.seconds
+    tests = _test_words(question, network, max(seconds / 20, 0), seed)
+    errors = [errors_on(question, network, words) for words in tests]
+    # To measure again, and to verify.
+    reserve = meter.seconds - began + seconds / (30 if network.reference is None else 10)
+    before = assessed(errors, verified(network, seconds / 10))
+    steps, relapses, checked = 0, WordBatch.of([]), None
     last: Verification | None = before.verification
     if before.verification.verdict != "proved" and meter.seconds_left > reserve:
-        share = Meter(Budget(seconds=max(meter.seconds_left - reserve, 1e-3)))
-        mending = Mending(tunable, question, share, seed, progress)
-        if result := mending.run(before.verification):
-            network, steps, last = result[0], result[1].steps, result[1].verification
-            if isinstance(network, TracedNetwork) and isinstance(original, TracedNetwork):
-                network = answering_to_module(network, original)
+        loop = RepairLoop(
+            tunable, question, meter.part(1 - reserve / meter.seconds_left), seed, progress
+        )
+        if result := loop.run(before.verification):
+            tuned, best = result
+            network, steps, last = _as_written(opened, tuned, output), best.steps, best.verification
+            if fingerprint(network) != fingerprint(tuned):
+                last = None
+            elif last and last.certificate and network.reference:
+                last, checked = None, last.certificate
             errors = [errors_on(question, network, words) for words in tests]
-            relapses = ask(network).wrong(mending.counterexamples)  # later rounds' too
+            relapses = errors_on(question, network, loop.counterexamples).words  # later rounds' too
     # Tuning is over, so the test words may now serve as counterexamples.
     wrong = WordBatch.join([relapses, *(error.words for error in errors)])
     if last is None or (len(wrong) and last.verdict != "differs"):
-        last = verified(network, meter.seconds_left, wrong)
-    after = assessed(errors, last)
-    if output is not None:
-        _write(opened, network, Path(output))
+        left = 0 if meter.interrupted else meter.seconds_left
+        last = verified(network, left, known=wrong, checked=checked)
     return Repaired(
         network=network,
         before=before,
-        after=after,
+        after=assessed(errors, last),
         short_words=len(tests[0]),
         long_words=len(tests[1]),
         baseline_short_error=constant_error(question, tests[0]),
         baseline_long_error=constant_error(question, tests[1]),
         steps=steps,
+        interrupted=meter.interrupted,
         seconds=meter.seconds,
     )
 
 
-def _tunable(opened: OpenedModel, network: Bounded, is_written: bool) -> Tunable:
+def _tunable(opened: OpenedModel, network: Bounded) -> Tunable:
     if isinstance(network, TracedNetwork):
         if not network.graph.parameter_count:
             raise InputError(
                 "The model has no parameters to tune. Give the module that holds them."
             )
         return TunableGraph(network)
-    every = [array for array in arrays_of(network.weights) if array is not None]
-    return TunableStack(network, stored_arrays(opened) if is_written else every)
+    every = [[array] for array in arrays_of(network.weights) if array is not None]
+    return TunableStack(network, tied_arrays(opened) if has_layout(opened) else every)
+
+
+def _as_written(opened: OpenedModel, network: Bounded, output: PathLike | None) -> Bounded:
+    """The network as it comes back from a file, which is what the user will get."""
+    is_module = isinstance(network, TracedNetwork) and opened.model.reference is not None
+    if output is None and not (has_layout(opened) or is_module):
+        return network
+    with tempfile.TemporaryDirectory() as folder:
+        _write(opened, network, path := Path(folder, Path(output or "model.pt").name))
+        return read_back(opened, network, path)
 
 
 def _write(opened: OpenedModel, network: Bounded, path: Path) -> None:

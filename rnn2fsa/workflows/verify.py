@@ -1,27 +1,36 @@
 """Find the words that break a network, or prove that there are none."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from rnn2fsa.budget import Budget, Meter
-from rnn2fsa.errors import InputError
+from rnn2fsa.budget import Budget, BudgetSpent, Meter
+from rnn2fsa.errors import InputError, ModelFailure
 from rnn2fsa.files import PathLike
 from rnn2fsa.languages.grammar import GrammarLike, load_grammar
+from rnn2fsa.learning.queries import Queries
+from rnn2fsa.learning.teachers import unwrapped
 from rnn2fsa.loading.opening import OpenedModel, Source, open_model
 from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.networks.protocol import Model
+from rnn2fsa.search.comparison import Comparison
+from rnn2fsa.search.families.family import abridged
+from rnn2fsa.verification.accuracy import Accuracy, accuracy_by_length
 from rnn2fsa.verification.checker.bounds import Bounded
-from rnn2fsa.verification.checker.certificate import Certificate, load_certificate
+from rnn2fsa.verification.checker.certificate import ANY_MODEL, Certificate, load_certificate
 from rnn2fsa.verification.checker.check import CertificateError, checking
 from rnn2fsa.verification.checker.claim import Claim
-from rnn2fsa.verification.decide import COVERED, Verification, decide
-from rnn2fsa.verification.question import Question
+from rnn2fsa.verification.decide import Verification, decide
+from rnn2fsa.verification.original import faults_of_original
+from rnn2fsa.verification.proofs import COVERED
+from rnn2fsa.verification.question import Question, Scope
 
 DEFAULT_BUDGET = Budget(seconds=60)
 
+_SHARE_FOR_ACCURACY = 0.2
 _FORWARD = "on every word, its forward does what its weights say; that was seen on test words only"
 
 
@@ -36,6 +45,14 @@ class Checked:
         return not self.objection
 
 
+@dataclass(frozen=True)
+class Row:
+    model: str
+    verification: Verification | None
+    accuracies: tuple[Accuracy, ...]
+    error: str = ""  # why there is no verification
+
+
 def verify(
     model: Source | OpenedModel,
     against: GrammarLike,
@@ -43,26 +60,47 @@ def verify(
     within: GrammarLike | None = None,
     max_length: int | None = None,
     ignore_empty: bool = False,
+    only: str | None = None,
     budget: Budget = DEFAULT_BUDGET,
     seed: int = 0,
     **reading: Any,
 ) -> Verification:
     """Compare a network with an automaton, a grammar or a regex.
 
-    `within`, `max_length` and `ignore_empty` leave words out, and `reading` takes the options of
-    `load_model`. The clock starts once the model and the grammars are open.
+    `within`, `max_length`, `ignore_empty` and `only` leave words out, and `reading` takes the
+    options of `load_model`. The budget covers the search for a reading too.
     """
     check_limits(budget, seed)
-    opened = open_for_proofs(model, **reading)
-    network = opened.model
-    grammar = load_grammar(against, alphabet=network.alphabet)
-    valid = None if within is None else load_grammar(within, alphabet=network.alphabet)
     meter = Meter(budget)
-    question = Question(
-        network, grammar, meter, within=valid, ignore_empty=ignore_empty, max_length=max_length
+    opened = open_for_proofs(model, meter, **reading)
+    scope = scope_for(
+        opened.model, against, within, ignore_empty=ignore_empty, max_length=max_length, only=only
     )
-    result = decide(question, seed=seed)
+    return verify_opened(opened, scope, meter, seed)
+
+
+def scope_for(
+    model: Model, against: GrammarLike, within: GrammarLike | None = None, **limits: Any
+) -> Scope:
+    valid = None if within is None else load_grammar(within, alphabet=model.alphabet)
+    return Scope(load_grammar(against, alphabet=model.alphabet), within=valid, **limits)
+
+
+def verify_opened(opened: OpenedModel, scope: Scope, meter: Meter, seed: int) -> Verification:
+    result = decide(Question(opened.model, scope, meter), seed=seed)
     return replace(result, assumptions=opened.assumptions)
+
+
+def verify_as_row(name: str, opened: OpenedModel, scope: Scope, meter: Meter, seed: int) -> Row:
+    """For a table of several models, in which one that fails costs only its own row."""
+    accuracies: list[Accuracy] = []
+    with suppress(BudgetSpent, ModelFailure):
+        question = Question(opened.model, scope, meter.part(_SHARE_FOR_ACCURACY))
+        accuracies.extend(accuracy_by_length(question, seed))
+    try:
+        return Row(name, verify_opened(opened, scope, meter, seed), tuple(accuracies))
+    except ModelFailure as failure:
+        return Row(name, None, tuple(accuracies), str(failure))
 
 
 def check(
@@ -71,14 +109,21 @@ def check(
     """Confirm a certificate for a network, with no search."""
     if not isinstance(certificate, Certificate):
         certificate = load_certificate(certificate)
-    network = steppable(open_for_proofs(model, **reading).model, "Certificates cover")
+    network, claim = open_for_proofs(model, **reading).model, certificate.claim
+    if certificate.network != ANY_MODEL:
+        network = steppable(network, "This certificate is about weights, and those cover")
     try:
         with np.errstate(all="ignore"):  # a damaged region may overflow, and then fails
             for _ in checking(network, certificate):
                 pass
     except CertificateError as error:
-        return Checked(certificate.claim, str(error))
-    return Checked(certificate.claim, "")
+        return Checked(claim, str(error))
+    table = claim.table(network, count_length=False)
+    comparison = Comparison(Queries(network), table, longest=claim.max_length)
+    if wrong := next(filter(len, faults_of_original(comparison, network)), None):
+        word = abridged(wrong.decode(network.alphabet)[0], network.alphabet)
+        return Checked(claim, f"the model's own code gives the wrong answer on {word}")
+    return Checked(claim, "")
 
 
 def check_limits(budget: Budget, seed: int) -> None:
@@ -89,18 +134,24 @@ def check_limits(budget: Budget, seed: int) -> None:
         raise InputError(f"The seed is {seed!r}. Give a whole number, 0 or more.")
 
 
-def open_for_proofs(model: Source | OpenedModel, **reading: Any) -> OpenedModel:
+def open_for_proofs(
+    model: Source | OpenedModel, meter: Meter | None = None, **reading: Any
+) -> OpenedModel:
     """A proof speaks of the weights. For a model that runs its own code, that is an assumption."""
-    opened = model if isinstance(model, OpenedModel) else open_model(model, ModelOptions(**reading))
+    opened = (
+        model
+        if isinstance(model, OpenedModel)
+        else open_model(model, ModelOptions(**reading), meter=meter)
+    )
     if opened.model.reference is not None and _FORWARD not in opened.assumptions:
         return replace(opened, assumptions=(*opened.assumptions, _FORWARD))
     return opened
 
 
 def steppable(model: Model, what: str) -> Bounded:
-    if not isinstance(model, Bounded):
+    if not isinstance(network := unwrapped(model), Bounded):
         raise InputError(
             f"{what} only {COVERED}, and this model is none. "
             "`rnn2fsa verify` can still search it for faults."
         )
-    return model
+    return network

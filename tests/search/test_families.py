@@ -35,7 +35,7 @@ def test_a_long_run_is_one_family_with_its_state_and_cycle():
     family = families_of(rule, teacher, "v3." + "7" * 50)[0]
     assert not any((faults_of(family, rule) - (rule - teacher)).minimised().outputs)
     assert (family.network, family.expected, family.precision) == (False, True, 1)
-    assert family.share > 0.9
+    assert (family.regex, family.share) == (r"v[0-9]+\.[0-9]{32,}", 1)
     assert family.cycle == "[0-9]"
     assert rule.step(family.state, "5") == family.state and rule.outputs[family.state]
     assert re.fullmatch(family.regex, "".join(family.example)) and len(family.example) < 40

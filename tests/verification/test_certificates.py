@@ -53,6 +53,11 @@ def test_a_saved_certificate_is_confirmed(proved, tmp_path):
     assert load_certificate(tmp_path / "proof").claim == certificate.claim
 
 
+def test_the_sample_of_format_2_is_confirmed():
+    checked = check(copy_of(EVEN_ONES, "lstm"), SAMPLE.with_name("certificate-2.npz"))
+    assert checked and checked.claim.only == "false-accepts"
+
+
 def test_the_sample_of_format_1_is_confirmed():
     assert check(rotation(), SAMPLE)
 
@@ -142,7 +147,7 @@ def test_a_damaged_file_is_refused(damage, tmp_path):
 @pytest.mark.parametrize(
     ("header", "message"),
     [
-        ({"format": 2}, "Upgrade"),
+        ({"format": 3}, "Upgrade"),
         ({"max_length": -1}, "greatest length"),
         ({"ignore_empty": 5}, "damaged"),
     ],

@@ -9,7 +9,7 @@ from torch import nn
 from rnn2fsa.budget import Budget
 from rnn2fsa.errors import InputError
 from rnn2fsa.verification.repair.contraction import expansion_loss
-from rnn2fsa.verification.repair.tuning import Tunable
+from rnn2fsa.verification.repair.tunable import TunableStack
 from rnn2fsa.workflows.repair import repair
 from tests.verification.handmade import (
     EVEN_ONES,
@@ -90,8 +90,8 @@ def test_a_context_free_grammar_is_refused():
 
 
 def test_wrong_test_words_make_the_verdict_where_the_search_finds_none(monkeypatch):
-    monkeypatch.setattr("rnn2fsa.verification.decide._searches", lambda *_: [])
-    monkeypatch.setattr("rnn2fsa.verification.repair.loop.Mending.run", lambda *_: None)
+    monkeypatch.setattr("rnn2fsa.verification.decide.searches", lambda *_: [])
+    monkeypatch.setattr("rnn2fsa.verification.repair.loop.RepairLoop.run", lambda *_: None)
     result = repair(time_bomb("relu", 60), EVERYTHING, budget=Budget(seconds=2))
     assert result.after.long_error > result.baseline_long_error == 0
     assert result.before.verification.verdict == "undecided"
@@ -101,7 +101,7 @@ def test_wrong_test_words_make_the_verdict_where_the_search_finds_none(monkeypat
 def test_a_gate_that_never_forgets_is_pushed_open():
     """It is saturated, so that the widths alone would give it no slope."""
     network = one_layer("gru", [[0, 0]] * 3, [[0]] * 3, [0, 30, 0], [[1], [0]], [0, 0])
-    module = Tunable(network.weights, [network.weights.layers[0].input_bias], "cpu")
+    module = TunableStack(network, [[network.weights.layers[0].input_bias]])
     expansion_loss(module, torch.zeros(2, 1), torch.arange(2)).backward()
     assert module.tuned[0].grad[1] > 1
 
@@ -111,7 +111,7 @@ def test_a_gate_that_never_forgets_is_pushed_open():
 def test_the_loss_for_contraction_has_a_gradient_for_every_kind_of_stack(drawn):
     network, rng = drawn
     weights = network.weights
-    module = Tunable(weights, [layer.hidden_weight for layer in weights.layers], "cpu")
+    module = TunableStack(network, [[layer.hidden_weight] for layer in weights.layers])
     states = torch.tensor(floats(rng.standard_normal((4, weights.width))))
     expansion_loss(module, states, torch.arange(4)).backward()
     assert all(weight.grad.isfinite().all() for weight in module.tuned)

@@ -11,7 +11,7 @@ from rnn2fsa.budget import Budget
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.grammar import load_grammar
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
-from rnn2fsa.verification.question import Question
+from rnn2fsa.verification.question import Question, Scope
 from rnn2fsa.verification.searches import aimed
 from rnn2fsa.workflows.verify import check, verify
 from tests.verification.handmade import (
@@ -27,6 +27,7 @@ from tests.verification.handmade import (
 @pytest.fixture(autouse=True)
 def little_time_for_more_faults(monkeypatch):
     monkeypatch.setattr("rnn2fsa.verification.decide._SECONDS_FOR_MORE_FAULTS", 0.2)
+    monkeypatch.setattr("rnn2fsa.verification.decide._SECONDS_FOR_FAMILIES", 0.2)
 
 
 class BlackBox(Model):
@@ -69,7 +70,7 @@ def test_a_fault_beyond_the_search_leaves_the_question_open():
 
 
 def test_words_aimed_at_a_failed_region_find_a_fault_that_needs_forty_ones():
-    question = Question(time_bomb("relu", 40), load_grammar(EVERYTHING))
+    question = Question(time_bomb("relu", 40), Scope(load_grammar(EVERYTHING)))
     search = aimed(question, lambda: (EVERYTHING.transitions, [0]), np.random.default_rng(0))
     words = next(filter(len, itertools.islice(search, 500)))
     assert all(word.sum() >= 40 for word in words)
@@ -94,24 +95,25 @@ def test_within_leaves_other_words_out():
         verify(network, EVERYTHING, within=~EVERYTHING)
 
 
-def test_a_context_free_grammar_gets_the_search_only():
+def test_a_context_free_grammar_is_proved_only_for_some_lengths():
     def up_to(depth):
         return BlackBox("ab", lambda t: t == "a" * (n := len(t) // 2) + "b" * n and n <= depth)
 
     result = verify(up_to(20), "anbn", ignore_empty=True)
     assert result.counterexamples[0] == tuple("a" * 21 + "b" * 21)
     result = verify(up_to(20), "anbn", ignore_empty=True, max_length=8)
-    assert (result.verdict, result.agrees_up_to) == ("undecided", 8)
+    assert (result.verdict, result.agrees_up_to, result.certificate) == ("proved", 8, None)
+    result = verify(up_to(1000), "anbn", budget=Budget(seconds=0.3), ignore_empty=True)
     assert "context-free" in result.reason
 
 
-def test_a_black_box_is_searched_but_never_proved():
+def test_a_black_box_is_searched_but_not_proved_for_every_length():
     assert verify(BlackBox("01", lambda text: len(text) < 90), EVERYTHING).faults[0].word[89:] in (
         ("0",),
         ("1",),
     )
     assert (
-        "proofs cover only"
+        "cover only"
         in verify(BlackBox("01", lambda _: True), EVERYTHING, budget=Budget(seconds=0.3)).reason
     )
 

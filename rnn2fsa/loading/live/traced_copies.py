@@ -17,6 +17,7 @@ from rnn2fsa.loading.live.checking import CopyCheck
 from rnn2fsa.loading.live.forwards import Call, Forward, ForwardModel
 from rnn2fsa.loading.live.guard import running_user_code
 from rnn2fsa.networks.padded import padded
+from rnn2fsa.networks.protocol import Model
 from rnn2fsa.networks.traced.expressions import NotRecurrent
 from rnn2fsa.networks.traced.graph import Graph
 from rnn2fsa.networks.traced.network import TracedNetwork
@@ -61,14 +62,16 @@ def traced_copy(own: ForwardModel, graph: Graph) -> Reading | str:
     return Reading(copy, [], decision, found, feeding=feeding)
 
 
-def answering_to_module(tuned: TracedNetwork, original: TracedNetwork) -> TracedNetwork:
-    """`tuned`, whose reference is the user's module with the tuned parameters."""
-    own = original.reference
-    if not isinstance(own, ForwardModel):
-        return tuned
+def module_holding(own: Model | None, parameters: dict[str, Floats]) -> Model | None:
+    """The user's module with other parameters, if `own` runs one."""
+    if not isinstance(own, ForwardModel) or (module := own.forward.call.module) is None:
+        return None
+    if isinstance(module, Recurrence):
+        parameters = {f"module.{name}": array for name, array in parameters.items()}
     call = own.forward.call
-    run = partial(_run_with, call, tuned.own_graph.parameter_arrays())
-    return replace(tuned, reference=_calling(own, replace(call, run=run, run_to_logits=None)))
+    return _calling(
+        own, replace(call, run=partial(_run_with, call, parameters), run_to_logits=None)
+    )
 
 
 def state_dict_of(tuned: TracedNetwork, original: TracedNetwork) -> dict[str, Tensor] | None:
@@ -106,7 +109,8 @@ def _holding(module: nn.Module, parameters: dict[str, Floats]) -> Iterator[None]
     old = {name: weight.data for name, weight in module.named_parameters()}
     try:
         for name, weight in module.named_parameters():
-            weight.data = torch.tensor(parameters[name]).to(weight)
+            if name in parameters:
+                weight.data = torch.tensor(parameters[name]).to(weight)
         yield
     finally:
         for name, weight in module.named_parameters():

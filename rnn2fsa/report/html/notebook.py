@@ -29,10 +29,9 @@ def notebook_html(result: object) -> str:
             sections, automaton = kind_named(result.kind).summary(result), result.rule.automaton
             sections += [[f"Warning: {warning}"] for warning in result.warnings]
         case Verification():
-            scope = result._against.alphabet, result._within, result._ignore_empty
-            sections, automaton = [verification_lines(result, *scope)], result._against.automaton
+            sections, automaton = [verification_lines(result)], result.scope.against.automaton
         case Repaired():
-            sections = [repair_lines(result, result.after.verification._ignore_empty)]
+            sections = [repair_lines(result)]
         case Trained():
             sections = [training_lines(result)]
         case TrainedLanguageModel():

@@ -4,26 +4,16 @@ from pathlib import Path
 
 from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.extraction.presenting import Replayed
-from rnn2fsa.languages.protocol import Grammar
 from rnn2fsa.languages.pushdown import PushdownGrammar
 from rnn2fsa.report.html.exhibits import exhibit, explorer
 from rnn2fsa.report.html.pages import write_page
-from rnn2fsa.report.terminal.verification import verification_lines
+from rnn2fsa.report.terminal.verification import verdict_lines
 from rnn2fsa.verification.decide import Verification
 
 
-def write_verification(
-    path: Path,
-    result: Verification,
-    name: str,
-    language: Grammar,
-    *,
-    within: str | None = None,
-    max_length: int | None = None,
-    ignore_empty: bool = False,
-) -> None:
-    alphabet = language.alphabet
-    headline, *lines = verification_lines(result, alphabet, within is not None, ignore_empty)
+def write_verification(path: Path, result: Verification, name: str) -> None:
+    language = result.scope.against
+    alphabet, (headline, *lines) = language.alphabet, verdict_lines(result)
     faults = [
         Replayed.of(
             alphabet, fault.word, fault.network, fault.expected, "shortest" * fault.shortest
@@ -42,8 +32,9 @@ def write_verification(
         headline=headline,
         summary=[line for line in lines if not line.startswith(("  ", "Long words are abridged"))],
         faults=faults,
-        within=within,
-        max_length=max_length,
-        ignore_empty=ignore_empty,
+        families=[
+            (family, Replayed.of(alphabet, family.example, family.network, family.expected, ""))
+            for family in result.families
+        ],
         shown=automaton and explorer(alphabet, [exhibit(automaton, "the language")], faults),
     )

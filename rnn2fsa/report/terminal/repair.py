@@ -9,20 +9,20 @@ from rnn2fsa.report.terminal.training import percent
 from rnn2fsa.report.terminal.verification import verification_dict, verification_lines
 
 if TYPE_CHECKING:
-    from rnn2fsa.verification.repair.loop import Round
+    from rnn2fsa.verification.repair.loop import TuningRound
     from rnn2fsa.workflows.repair import Assessment, Repaired
 
 _VERDICTS = {"proved": "proved", "differs": "differs", "undecided": "none found"}
 
 
-def repair_progress(done: Round) -> None:
+def repair_progress(done: TuningRound) -> None:
     verdict = f", verify: {_VERDICTS[done.verification.verdict]}" if done.verification else ""
     standard_error().print(
         f"Step {done.steps:,}: error {percent(done.error)}{verdict}", style="dim"
     )
 
 
-def repair_lines(result: Repaired, ignore_empty: bool) -> list[str]:
+def repair_lines(result: Repaired) -> list[str]:
     before, after = result.before, result.after
     if result.steps:
         first = f"Tuned for {counted(result.steps, 'step')} in {result.seconds:.0f} s."
@@ -30,6 +30,7 @@ def repair_lines(result: Repaired, ignore_empty: bool) -> list[str]:
         first = "The network needs no repair, so its weights are unchanged."
     else:
         first = "No better network was found in the time, so the weights are unchanged."
+    first += " It was interrupted, and this is the best network so far." * result.interrupted
     rows = [
         ("", "before", "after", "constant"),
         (
@@ -59,7 +60,7 @@ def repair_lines(result: Repaired, ignore_empty: bool) -> list[str]:
             for title, old, new, constant in rows
         ),
         "Error is the mean of the classes' error rates; constant is the best single answer's.",
-        *verification_lines(after.verification, result.network.alphabet, False, ignore_empty),
+        *verification_lines(after.verification),
     ]
 
 
@@ -72,6 +73,7 @@ def repair_dict(result: Repaired) -> dict[str, object]:
         "baseline_short_error": result.baseline_short_error,
         "baseline_long_error": result.baseline_long_error,
         "steps": result.steps,
+        "interrupted": result.interrupted,
         "seconds": result.seconds,
     }
 

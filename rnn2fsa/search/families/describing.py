@@ -88,5 +88,5 @@ def _ending(comparison: Comparison, tail: Tail) -> str:
             breadth_first(comparison.table.transitions, 0).path(tail.like)
         )
         read = f"only `{comparison.alphabet.format(word)}`" if word else "nothing"
-        return f". From there it goes on as if it had read {read}"
+        return f". After that it answers as if it had read {read}"
     return f", with at most {tail.longest} more symbols" * (0 < tail.longest < ANY_LENGTH)

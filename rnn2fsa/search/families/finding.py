@@ -13,6 +13,7 @@ import numpy as np
 
 from rnn2fsa.arrays import Bools, Ints
 from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.search.comparison import Comparison
 from rnn2fsa.search.families.describing import described
@@ -33,13 +34,15 @@ _SAMPLE_BATCHES = 36
 _SAMPLE_LENGTH = 100  # at least
 _FEW_FAULTS = 40
 _MOST_KNOWN = 32
+_MOST_NEIGHBOURS, _WEIGHT_OF_A_FAULT = 800, 200  # a sampled one, against 1 for a neighbour
 _RAW_SEEDS = 3
 _TRIALS, _LOOKS = 10, 120  # for each family: on new words, and on those of earlier trials
+_BISECTIONS, _PRECISION_TO_TIGHTEN = 4, 0.98
 _MISSES_BEFORE_NARROWING = 2
 _TRIAL_WORDS, _MEASURED_WORDS = 60, 102
 _SYMBOLS_DRAWN = 40_000  # from a pattern at once, at most
 _SHARE_TO_SHRINK = 0.08
-_SHARES = {"sample": 0.15, "choose": 0.6, "sample again": 0.75}  # of the meter, by each one's end
+_SHARES = {"sample": 0.2, "choose": 0.5, "generalise": 0.15, "measure": 0.5}  # of what is left
 
 
 def find_families(
@@ -47,7 +50,6 @@ def find_families(
 ) -> tuple[Family, ...]:
     """Families of faults, the largest first. `known` are faults that were found before."""
     families: list[Family] = []
-    schedule = _Schedule(comparison.meter)
     with suppress(BudgetSpent):
         shortest = known.take(np.argsort(known.lengths, kind="stable")[:_MOST_KNOWN])
         seeds = _judged(comparison, shortest)
@@ -55,10 +57,13 @@ def find_families(
         if not len(seeds.words):
             return ()
         languages = PatternLanguages(comparison.table, comparison.alphabet)
-        sample = _sample(comparison, seeds.words, schedule, "sample", rng)
-        covering = _Covering(comparison, languages, Judged.join([seeds, sample]), rng)
-        patterns = covering.run(schedule)
-        fresh = _sample(comparison, seeds.words, schedule, "sample again", rng)
+        sample = _sample(comparison, seeds.words, _Stage(comparison.meter, "sample"), rng)
+        sample = Judged.join([seeds, sample])
+        covering = _Covering(
+            comparison, languages, sample, _neighbours(comparison, sample, rng), rng
+        )
+        patterns = covering.run(_Stage(comparison.meter, "choose"))
+        fresh = _sample(comparison, seeds.words, _Stage(comparison.meter, "measure"), rng)
         faults = fresh.take(fresh.is_wrong)
         for pattern in patterns:
             count = min(_MEASURED_WORDS, comparison.meter.queries_left / (len(patterns) + 1))
@@ -67,12 +72,15 @@ def find_families(
     return tuple(sorted(families, key=lambda family: -(family.share or 0)))
 
 
-class _Schedule:
-    def __init__(self, meter: Meter) -> None:
-        self._meter, self._used = meter, meter.share_used
+class _Stage:
+    """It is over when its share of what the meter had left is spent."""
 
-    def is_over(self, stage: str) -> bool:
-        return self._meter.share_used >= self._used + (1 - self._used) * _SHARES[stage]
+    def __init__(self, meter: Meter, name: str) -> None:
+        self._meter, self._end = meter, _SHARES[name] + (1 - _SHARES[name]) * meter.share_used
+
+    @property
+    def is_over(self) -> bool:
+        return self._meter.share_used >= self._end
 
 
 def _judged(comparison: Comparison, words: WordBatch) -> Judged:
@@ -95,8 +103,7 @@ def _drawn(
 def _sample(
     comparison: Comparison,
     known: WordBatch,
-    schedule: _Schedule,
-    stage: str,
+    stage: _Stage,
     rng: np.random.Generator,
 ) -> Judged:
     """Walks and pumped words, and up to three times as many where they hold few faults."""
@@ -105,7 +112,7 @@ def _sample(
     ways = [(walked_words, max(longest // 6, 1)), (walked_words, longest), (pumped_words, longest)]
     batches = min(_SAMPLE_BATCHES, 2 * _SAMPLE_SYMBOLS // longest + 1)
     for draw, length in itertools.islice(itertools.cycle(ways), 3 * batches):
-        if schedule.is_over(stage) or (len(parts) >= batches and faults >= _FEW_FAULTS):
+        if stage.is_over or (len(parts) >= batches and faults >= _FEW_FAULTS):
             break
         count = _SAMPLE_SYMBOLS / _SAMPLE_BATCHES / (length + 1)
         count = min(count, comparison.meter.queries_left / 100)
@@ -114,41 +121,59 @@ def _sample(
     return Judged.join(parts)
 
 
+def _neighbours(comparison: Comparison, sample: Judged, rng: np.random.Generator) -> Judged:
+    """Where faults are rare, edited copies of them show which of their symbols matter."""
+    faults = sample.words.take(sample.is_wrong)
+    count = min(
+        _SAMPLE_SYMBOLS / 4 / (faults.lengths.mean() + 1), comparison.meter.queries_left / 20
+    )
+    count = 0 if len(faults) >= _FEW_FAULTS else int(min(count, _MOST_NEIGHBOURS))
+    copies, odds = (
+        faults.take(rng.integers(len(faults), size=count)),
+        np.ones(len(comparison.alphabet)),
+    )
+    return _judged(comparison, edit_words(copies, rng.integers(1, 3, count), odds, rng))
+
+
 class _Covering:
     def __init__(
         self,
         comparison: Comparison,
         languages: PatternLanguages,
         sample: Judged,
+        neighbours: Judged,
         rng: np.random.Generator,
     ) -> None:
         self._comparison, self._languages, self._rng = comparison, languages, rng
+        weights = np.repeat([_WEIGHT_OF_A_FAULT, 1], [len(sample.words), len(neighbours.words)])
+        sample = Judged.join([sample, neighbours])
         self._sample = Evidence(sample, comparison.table)
         self._trials = Evidence(Judged.join([]), comparison.table)
-        self._uncovered = sample.is_wrong & (sample.words.lengths > 0)
-        self._unseeded = self._uncovered.copy()
+        self._uncovered = weights * (sample.is_wrong & (sample.words.lengths > 0))
+        self._unseeded = self._uncovered == _WEIGHT_OF_A_FAULT
         self._seen: set[Pattern] = set()
         self._queue: list[tuple[tuple[int, ...], int, Pattern, Ints, Ints]] = []
         self._order = itertools.count()
 
-    def run(self, schedule: _Schedule) -> list[Pattern]:
+    def run(self, stage: _Stage) -> list[Pattern]:
         chosen: list[Pattern] = []
-        misses, enough = 0, max(_LEAST_SHARE * self._uncovered.sum(), 1)
+        misses, enough = 0, max(_LEAST_SHARE * self._uncovered.sum(), _WEIGHT_OF_A_FAULT)
         for _ in range(MAX_FAMILIES + 2):
-            if len(chosen) == MAX_FAMILIES or self._uncovered.sum() < enough:
+            if len(chosen) == MAX_FAMILIES or self._uncovered.sum() < enough or stage.is_over:
                 break
-            self._add_seeds(schedule)
+            self._add_seeds()
             if misses >= _MISSES_BEFORE_NARROWING:
                 self._queue = sorted(entry for entry in self._queue if _is_narrow(entry[2]))
-            best = self._best(enough if chosen else 1, schedule)
+            best = self._best(enough if chosen else 1, stage)
             chosen += filter(None, [best])
             misses += best is None
         return chosen
 
-    def _add_seeds(self, schedule: _Schedule) -> None:
+    def _add_seeds(self) -> None:
         """The shortest fault that is left, shrunk, and some others as they are."""
         words, answers, _ = self._sample.judged
-        left = np.flatnonzero(self._uncovered & self._unseeded)
+        generating = _Stage(self._comparison.meter, "generalise")
+        left = np.flatnonzero(self._uncovered * self._unseeded)
         if not len(left):
             return
         others = self._rng.permutation(left)[:_RAW_SEEDS]
@@ -166,7 +191,7 @@ class _Covering:
             for pattern in generalisations(
                 self._comparison, word, int(answer), is_shrunk, self._rng
             ):
-                if pattern not in self._seen and not schedule.is_over("choose"):
+                if pattern not in self._seen and not (self._queue and generating.is_over):
                     self._seen.add(pattern)
                     self._consider(pattern)
 
@@ -198,9 +223,9 @@ class _Covering:
         if gain:
             heapq.heappush(self._queue, (rank, next(self._order), pattern, faults, repeats))
 
-    def _best(self, enough: float, schedule: _Schedule) -> Pattern | None:
+    def _best(self, enough: float, stage: _Stage) -> Pattern | None:
         trials = looks = 0
-        while self._queue and -self._queue[0][0][0] >= enough and not schedule.is_over("choose"):
+        while self._queue and -self._queue[0][0][0] >= enough and not stage.is_over:
             rank, _, pattern, faults, repeats = heapq.heappop(self._queue)
             covered = faults[repeats >= pattern.repeats]
             if self._uncovered[covered].sum() < -rank[0]:
@@ -215,11 +240,27 @@ class _Covering:
                     more = int(pattern.repeats * (1.6 - precision / 2)) + 1
                     self._push(pattern._replace(repeats=more), faults, repeats)
                 elif self._languages.regex(pattern):
-                    self._uncovered[covered] = False
+                    pattern = self._languages.plainest(self._tightened(pattern, stage))
+                    self._uncovered[faults[repeats >= pattern.repeats]] = 0
                     return pattern
             if trials == _TRIALS or looks == _LOOKS:
                 break
         return None
+
+    def _tightened(self, pattern: Pattern, stage: _Stage) -> Pattern:
+        """Bisect for fewer repeats, since the sample may have had no fault near the threshold."""
+        too_few = self._repeats_needed(pattern._replace(repeats=pattern.repeats * 2 // 3 + 1)) - 1
+        for _ in range(_BISECTIONS):
+            if pattern.repeats - too_few < 2 or stage.is_over:
+                break
+            middle = pattern._replace(repeats=(too_few + pattern.repeats + 1) // 2)
+            head, rest = self._languages.shortest(middle)
+            answers = _judged(self._comparison, WordBatch.of([head + rest])).answers
+            if pattern.answer in answers and self._tried(middle) >= _PRECISION_TO_TIGHTEN:
+                pattern = middle
+            else:
+                too_few = middle.repeats
+        return pattern
 
     def _repeats_needed(self, pattern: Pattern) -> int:
         """The fewest with which the words of earlier trials do not speak against it."""

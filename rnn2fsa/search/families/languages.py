@@ -85,16 +85,48 @@ class PatternLanguages:
 
     def regex(self, pattern: Pattern) -> str | None:
         """`None` if it would be too long to read."""
-        cycle = terms.repeated(self._term(pattern.core.cycle), pattern.repeats, None)
-        parts = self._term(pattern.core.before), cycle, self._term(pattern.core.after)
-        core, branches = terms.sequence(parts).text, []
+        branches = []
         for head, tail in self._branches(pattern):
             if (last := self._end_regex(tail)) is None or (first := self._end_regex(head)) is None:
                 return None
-            branches.append(first + core + last)
+            branches.append(self._joined(first, pattern, last))
         text = self._spelled("|".join(branches))
         is_closed = pattern.starts is None and not pattern.tail.longest
         return text if branches and (is_closed or len(text) <= _LONGEST_REGEX) else None
+
+    def _joined(self, head: str, pattern: Pattern, tail: str) -> str:
+        """The ends give up what only repeats the cycle: `a+`, `a{9,}` and `a*` make `a{10,}`."""
+        before, cycle, after = map(self._term, pattern.core)
+        repeats, once_or_more = pattern.repeats, terms.repeated(cycle, 1, None).text
+        if pattern.core.cycle and not pattern.core.before:
+            ending = re.fullmatch(rf"((?:\\.|[^\\])*){re.escape(once_or_more[:-1])}([*+])", head)
+            head, repeats = (ending[1], repeats + (ending[2] == "+")) if ending else (head, repeats)
+        if pattern.core.cycle and not pattern.core.after:
+            tail = tail.removeprefix(terms.repeated(cycle, 0, None).text)
+        return (
+            head + terms.sequence([before, terms.repeated(cycle, repeats, None), after]).text + tail
+        )
+
+    def plainest(self, pattern: Pattern) -> Pattern:
+        """The same language, without the starts and the conditions that make no difference."""
+        branches = self._branches(pattern)
+        if not any(head.lengths.any() for head, _ in branches):
+            pattern = pattern._replace(starts=None)
+        elif pattern.starts:
+            used = (
+                start
+                for start in pattern.starts
+                if self._branches(pattern._replace(starts=(start,)))
+            )
+            pattern = pattern._replace(starts=tuple(used))
+        if not any(tail.lengths.any() for _, tail in branches):
+            return pattern._replace(tail=Tail(0))
+        plain = pattern._replace(tail=Tail(pattern.tail.longest))
+        ours, theirs = (
+            [(tail.transitions.tolist(), tail.is_goal.tolist()) for _, tail in self._branches(each)]
+            for each in (pattern, plain)
+        )
+        return plain if ours == theirs else pattern
 
     def text(self, steps: Steps) -> str:
         return self._spelled(self._term(steps).text)

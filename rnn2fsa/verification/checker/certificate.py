@@ -17,9 +17,10 @@ from rnn2fsa.files import PathLike, check_readable, replacing
 from rnn2fsa.verification.checker.claim import Claim
 from rnn2fsa.verification.checker.regions import Regions
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 1 << 30
 
+ANY_MODEL = ""  # in place of a fingerprint, where the model can only be asked
 NOWHERE = -1  # the target of a symbol after which nothing is claimed
 
 
@@ -54,6 +55,7 @@ class Certificate:
             "within": claim.within and to_dict(claim.within),
             "ignore_empty": claim.ignore_empty,
             "max_length": claim.max_length,
+            "only": claim.only,
         }
         arrays: dict[str, Any] = {
             "certificate": np.frombuffer(json.dumps(header).encode(), np.uint8)
@@ -94,6 +96,7 @@ def load_certificate(path: PathLike) -> Certificate:
             within=within,
             ignore_empty=header["ignore_empty"],
             max_length=header["max_length"],
+            only=header["only"] if header["format"] > 1 else None,
         )
         return Certificate(claim, str(header["network"]), invariant)
     except InputError:

@@ -10,10 +10,12 @@ import numpy as np
 import torch
 
 from rnn2fsa.arrays import Floats, Ints
+from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.specification import ANY, Specification
 from rnn2fsa.errors import Rnn2fsaError
+from rnn2fsa.networks.protocol import Model
 from rnn2fsa.verification.checker.bounds import Bounded, SetStepper, fingerprint, obstacle, on_sets
-from rnn2fsa.verification.checker.certificate import NOWHERE, Certificate, Invariant
+from rnn2fsa.verification.checker.certificate import ANY_MODEL, NOWHERE, Certificate, Invariant
 from rnn2fsa.verification.checker.enclosure import Enclosure
 from rnn2fsa.verification.checker.regions import Regions, covering, parts_of
 from rnn2fsa.verification.checker.set_network import LEAST_LEAD
@@ -21,18 +23,25 @@ from rnn2fsa.verification.checker.set_network import LEAST_LEAD
 MAX_WORDS_RUN = 1 << 25
 MAX_LENGTH_RUN = 1000
 
+_WORDS_AT_ONCE = 2048
+
 
 class CertificateError(Rnn2fsaError):
     """The certificate does not prove its claim of this network."""
 
 
-def checking(network: Bounded, certificate: Certificate) -> Iterator[None]:
+def checking(network: Model, certificate: Certificate) -> Iterator[None]:
     """Raises `CertificateError` or ends. It yields often, so that a caller can keep to a limit."""
-    _require(
-        certificate.network == fingerprint(network),
-        "it was made for other weights, or with other options for reading them",
-    )
     claim = certificate.claim
+    if certificate.network == ANY_MODEL and certificate.invariant is None:
+        yield from _ask_every_word(
+            network, claim.table(network, count_length=False), claim.max_length
+        )
+        return
+    if not isinstance(network, Bounded) or certificate.network != fingerprint(network):
+        raise CertificateError(
+            "it was made for other weights, or with other options for reading them"
+        )
     if certificate.invariant is None:
         yield from _run_every_word(
             network, claim.table(network, count_length=False), claim.max_length
@@ -150,6 +159,30 @@ def _run_every_word(network: Bounded, table: Specification, longest: int | None)
                 waiting.append(
                     (after, table.transitions[states[parents[part]], symbols[part]], length + 1)
                 )
+        yield
+
+
+def _ask_every_word(model: Model, table: Specification, longest: int | None) -> Iterator[None]:
+    """Depth first, for a model of which nothing else is known."""
+    waiting, count = [(np.zeros((1, 0), np.int32), np.zeros(1, np.int64))], 0
+    while waiting:
+        words, states = waiting.pop()
+        count, length = count + len(states), words.shape[1]
+        _require(
+            count <= MAX_WORDS_RUN and length <= MAX_LENGTH_RUN, "its words are too many to run"
+        )
+        counted = table.wanted[states] != ANY
+        if counted.any():
+            answers = model.classify(WordBatch.of_rows(words[counted]))
+            _require(
+                bool((answers == table.wanted[states[counted]]).all()),
+                "a word gets the wrong answer",
+            )
+        if length != longest:
+            parents, symbols = np.nonzero(table.live[table.transitions[states]])
+            for part in _parts(np.arange(len(parents)), _WORDS_AT_ONCE):
+                longer = np.column_stack([words[parents[part]], symbols[part]])
+                waiting.append((longer, table.transitions[states[parents[part]], symbols[part]]))
         yield
 
 

@@ -10,6 +10,8 @@ from rnn2fsa.automata.specification import ANY, Specification
 from rnn2fsa.errors import InputError
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
 
+DIRECTIONS = ("false-accepts", "false-rejects")  # by the class that the word should get
+
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
@@ -19,9 +21,10 @@ class Claim:
     within: DFA | None = None
     ignore_empty: bool = False
     max_length: int | None = None
+    only: str | None = None  # one of `DIRECTIONS`
 
     def __post_init__(self) -> None:
-        check_max_length(self.max_length)
+        check_scope(self.max_length, self.only)
 
     def table(self, model: Model, *, count_length: bool = True) -> Specification:
         """With `count_length` off, the table is that of the claim for every length."""
@@ -48,7 +51,7 @@ class Claim:
             too_long = longest is not None and length > longest
             if left_out or too_long or (within and not within.outputs[inside]):
                 return ANY
-            return class_of(model, output)
+            return wanted_class(model, output, self.only)
 
         first = None if is_mealy else automaton.outputs[automaton.initial]
         start: State = automaton.initial, within.initial if within else 0, 0, first
@@ -56,12 +59,25 @@ class Claim:
         return Specification(product.transitions, np.array(product.outputs))
 
 
-def check_max_length(length: int | None) -> None:
+def check_scope(length: int | None, only: str | None) -> None:
+    if only is not None and only not in DIRECTIONS:
+        raise InputError(f"`only` is {only!r}. Give {' or '.join(DIRECTIONS)}.")
     if length is not None and (not isinstance(length, int) or length < 0):
         raise InputError(f"The greatest length is {length!r}. Give a whole number, 0 or more.")
 
 
-def class_of(model: Model, output: Output) -> int:
+def wanted_class(model: Model, output: Output, only: str | None) -> int:
+    """`ANY` where a wrong answer would be a fault in the other direction."""
+    position = _class_of(model, output)
+    if only and model.classes != ACCEPTOR:
+        raise InputError(
+            f"The network has {len(model.classes)} classes, and so no {only.replace('-', ' ')}. "
+            "Leave out --only."
+        )
+    return ANY if only and position != DIRECTIONS.index(only) else position
+
+
+def _class_of(model: Model, output: Output) -> int:
     """The position of an output among the model's classes. A file may hold a number as text."""
     if isinstance(output, bool) and model.classes != ACCEPTOR:
         raise InputError(

@@ -4,6 +4,7 @@ Plain boxes go first, since they cost little. Then each box is cut down by an el
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -11,10 +12,14 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.automata.specification import Specification
 from rnn2fsa.budget import Meter
+from rnn2fsa.errors import ModelFailure
+from rnn2fsa.learning.queries import Queries
+from rnn2fsa.search.comparison import Comparison
 from rnn2fsa.verification.checker.bounds import Bounded, fingerprint, obstacle, on_sets
 from rnn2fsa.verification.checker.certificate import Certificate, Invariant
 from rnn2fsa.verification.checker.check import CertificateError, checking
 from rnn2fsa.verification.checker.claim import Claim
+from rnn2fsa.verification.original import faults_of_original
 from rnn2fsa.verification.prover.growth import Growth
 from rnn2fsa.verification.prover.partition import Partition
 
@@ -27,7 +32,7 @@ MAX_TRANSITIONS = 30_000  # of the claim's table
 def prove(
     network: Bounded, automaton: Automaton, meter: Meter, *, ignore_empty: bool = False
 ) -> Certificate | None:
-    """A certificate that the checker has passed, if one is found in time.
+    """A certificate that the checker has passed, and that the model's own code bears out.
 
     A step on a set of states counts as one query, and so does a new region.
     """
@@ -35,7 +40,14 @@ def prove(
     work = prover.run()
     while not meter.exhausted and next(work, True) is None:
         pass
-    return prover.certificate
+    if prover.certificate is None:
+        return None
+    comparison = Comparison(Queries(network), prover.claim.table(network))
+    with suppress(ModelFailure):
+        replays = faults_of_original(comparison, network)
+        if not any(len(wrong) or meter.interrupted or meter.seconds_left < 0 for wrong in replays):
+            return prover.certificate
+    return None
 
 
 class Prover:

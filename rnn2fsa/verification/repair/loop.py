@@ -11,7 +11,7 @@ from rnn2fsa.arrays import Bools, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import draw_words, edit_words
 from rnn2fsa.automata.specification import ANY
-from rnn2fsa.budget import Budget, Meter
+from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.networks.training.trainer import FUSED_ADAM, Schedule, fit
 from rnn2fsa.verification.checker.bounds import Bounded
 from rnn2fsa.verification.decide import Verification, decide
@@ -32,7 +32,7 @@ _DONE = 1000.0  # the score that ends training
 
 
 @dataclass(frozen=True)
-class Round:
+class TuningRound:
     steps: int
     error: float  # on the words that steer the repair
     verification: Verification | None  # none while those words show errors
@@ -89,30 +89,31 @@ def _rate(wrong: Bools, wanted: Ints) -> float:
     return float(np.mean(rates or 0))
 
 
-class Mending:
+class RepairLoop:
     def __init__(
         self,
         module: Tunable,
         question: Question,
         meter: Meter,
         seed: int,
-        progress: Callable[[Round], None] | None = None,
+        progress: Callable[[TuningRound], None] | None = None,
     ) -> None:
         self.network, self.question, self.meter = module.network, question, meter
         self.seed, self.progress = seed, progress
-        self.rounds: list[Round] = []
+        self.rounds: list[TuningRound] = []
         self._rng = np.random.default_rng([seed, 1])
         self._module = module
         self._tuning = Tuning(module, module.network, question)
         self._counterexamples: list[WordBatch] = []
         self._clean = self._steps = 0
+        self._best: tuple[float, Bounded, TuningRound] | None = None  # with its score
 
     @property
     def counterexamples(self) -> WordBatch:
         """Those of the original and of every round."""
         return WordBatch.join(self._counterexamples)
 
-    def run(self, before: Verification) -> tuple[Bounded, Round] | None:
+    def run(self, before: Verification) -> tuple[Bounded, TuningRound] | None:
         """The best network and the round that made it, unless the original was as good."""
         self._prepare(self.network, before)
         schedule = _Cooling(
@@ -123,10 +124,24 @@ class Mending:
             target=_DONE,
             seconds=max(self.meter.seconds_left, 1e-9),
         )
-        fitted = fit(
-            self._module, self._loss, self._score, schedule, seed=self.seed, optimiser=FUSED_ADAM
-        )
-        network, best = self._module.tuned_network(), self.rounds[fitted.history.index(fitted.best)]
+        try:
+            fit(
+                self._module,
+                self._loss,
+                self._score,
+                schedule,
+                seed=self.seed,
+                optimiser=FUSED_ADAM,
+            )
+        except KeyboardInterrupt:
+            self.meter.interrupt()
+        except BudgetSpent:
+            pass
+        if self.meter.interrupted and self._steps > (self.rounds[-1].steps if self.rounds else 0):
+            self._score()
+        if self._best is None:
+            return None
+        _, network, best = self._best
         verdict = best.verification.verdict if best.verification else "differs"
         if verdict == "proved" or (verdict, before.verdict) == ("undecided", "differs"):
             return network, best
@@ -136,6 +151,8 @@ class Mending:
         return (network, best) if new < old else None
 
     def _loss(self, rng: np.random.Generator, step: int) -> Tensor:
+        if self.meter.interrupted:
+            raise BudgetSpent
         self._steps = step + 1
         return self._tuning.loss(rng, step)
 
@@ -144,26 +161,29 @@ class Mending:
         words = self._words()
         error, verification = errors_on(question, network, words).rate, None
         seconds = min(_SECONDS_TO_VERIFY * (1 + self._clean), self.meter.seconds_left)
-        if not error and seconds > 0:
-            share = Meter(Budget(seconds=seconds))
-            asked = Question(network, question.against, share, ignore_empty=question.ignore_empty)
+        if not error and not self.meter.exhausted:
+            share = self.meter.part(seconds / max(self.meter.seconds_left, seconds))
+            asked = Question(network, question.scope, share)
             verification = decide(
                 asked,
                 seed=self.seed + len(self.rounds),
                 known=self.counterexamples,
                 thorough=False,
             )
-        self.rounds.append(Round(self._steps, error, verification))
+        self.rounds.append(TuningRound(self._steps, error, verification))
         if self.progress:
             self.progress(self.rounds[-1])
         clean = verification is not None and verification.verdict != "differs"
         self._clean += clean
+        score = self._clean if clean else -error + 1e-9 * len(self.rounds)
         if verification and clean and (verification.certificate or self._clean == _CLEAN_ROUNDS):
-            return _DONE
-        if not self.meter.exhausted:
+            score = _DONE
+        if self._best is None or score > self._best[0]:
+            self._best = score, network, self.rounds[-1]
+        if score != _DONE and not self.meter.exhausted:
             self._tuning.rebalance(self._steps, is_right=clean)
             self._prepare(network, verification)
-        return self._clean if clean else -error + 1e-9 * len(self.rounds)
+        return score
 
     def _prepare(self, network: Bounded, verification: Verification | None) -> None:
         if verification:

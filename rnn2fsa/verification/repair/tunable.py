@@ -27,15 +27,15 @@ class Cells(Protocol):
 
 
 class TunableStack(nn.Module, TorchCells):
-    """`free` are the arrays of the weights that may change."""
+    """`free` are the arrays of the weights that may change, in groups that stay equal."""
 
-    def __init__(self, network: RecurrentNetwork, free: Sequence[Floats]) -> None:
+    def __init__(self, network: RecurrentNetwork, free: Sequence[Sequence[Floats]]) -> None:
         nn.Module.__init__(self)
         TorchCells.__init__(self, network.weights, network.device)
         self.network, self.symbol_rows = network, network.symbol_rows
-        tuned = {id(array): nn.Parameter(self.tensor(array)) for array in free}
-        self._tensors.update(tuned)
-        self.tuned = nn.ParameterList(tuned.values())
+        self.tuned = nn.ParameterList(nn.Parameter(self.tensor(group[0])) for group in free)
+        for group, parameter in zip(free, self.tuned, strict=True):
+            self._tensors.update(dict.fromkeys(map(id, group), parameter))
 
     def cells(self) -> Cells:
         """For one step of training."""
