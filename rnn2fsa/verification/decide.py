@@ -31,6 +31,7 @@ _SECONDS_FOR_MORE_FAULTS = 1.0
 _SECONDS_TO_CONFIRM = 2.0
 _SECONDS_FOR_FAMILIES = 4.0
 _MOST_KNOWN = 200
+_HEAD_START = 0.1  # seconds, for the shortest words
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,14 +150,12 @@ class _Turns:
         attempts = (
             [self.proofs.conclude(checked)] if checked else map(self.proofs.by_invariant, provers)
         )
+        first = [known.take(np.argsort(known.lengths)[:_MOST_KNOWN])] if known else []
         self._tasks = [
+            _Task(map(self._question.wrong, first), spent=-np.inf),
             _Task(
-                map(
-                    self._question.wrong,
-                    [known.take(np.argsort(known.lengths)[:_MOST_KNOWN])] if known else [],
-                )
+                self._every_word(), 1 if self._question.longest is None else 6, spent=-_HEAD_START
             ),
-            _Task(self._every_word(), 1 if self._question.longest is None else 6),
             *map(_Task, searches(self._question, self._replayable_length, suspects, self.rng)),
             *(_Task(attempt, proves=True) for attempt in attempts),
         ]

@@ -93,7 +93,7 @@ def test_padding_and_pooling_get_no_proof(options):
         **MARKERS | options,
     )
     assert result.verdict == "undecided"
-    assert "no padding or pooling" in result.reason
+    assert "read one way, with no padding" in result.reason
 
 
 def test_a_proof_of_a_live_module_says_that_it_trusts_forward():

@@ -102,7 +102,9 @@ class PatternLanguages:
             ending = re.fullmatch(rf"((?:\\.|[^\\])*){re.escape(once_or_more[:-1])}([*+])", head)
             head, repeats = (ending[1], repeats + (ending[2] == "+")) if ending else (head, repeats)
         if pattern.core.cycle and not pattern.core.after:
-            tail = tail.removeprefix(terms.repeated(cycle, 0, None).text)
+            again = rf"{re.escape(once_or_more[:-1])}([*+])"
+            if beginning := re.match(again, tail):
+                tail, repeats = tail[beginning.end() :], repeats + (beginning[1] == "+")
         return (
             head + terms.sequence([before, terms.repeated(cycle, repeats, None), after]).text + tail
         )
