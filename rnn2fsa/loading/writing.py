@@ -48,12 +48,12 @@ def tied_arrays(opened: OpenedModel) -> list[list[Floats]]:
     starts = wiring.start_states.names if wiring.start_states else ()
     is_start_free = bool(wiring.start_states and _has_own_places(wiring.start_states.places))
     for names in _ties(contents):
-        parts = [placed[name] for name in names if name in placed]
-        shapes = {(len(arrays), arrays[0].shape) for arrays in parts}
+        used = [name for name in names if name in placed]
+        shapes = {(len(placed[name]), name in wiring.transposed) for name in used}
         if len(names) > 1 and not {*names}.isdisjoint(starts):
             is_start_free = False
         elif len(shapes) == 1 and all(_are_equal(contents, names[0], name) for name in names):
-            groups += map(list, zip(*parts, strict=True))
+            groups += map(list, zip(*(placed[name] for name in used), strict=True))
     return groups + [[layer.start] for layer in weights.layers if is_start_free]
 
 
@@ -169,7 +169,8 @@ def _with_arrays(opened: OpenedModel, weights: Weights, arrays: dict[str, Floats
     weights = deepcopy(weights)
     for name, parts in _placed(wiring, weights, original):
         ends = np.cumsum([part.shape[-1] for part in parts])
-        whole = arrays[name].reshape(*parts[0].shape[:-1], ends[-1])
+        whole = arrays[name].T if name in wiring.transposed else arrays[name]
+        whole = whole.reshape(*parts[0].shape[:-1], ends[-1])
         for part, piece in zip(parts, np.split(whole, ends[:-1], axis=-1), strict=True):
             part[...] = piece
     if states := wiring.start_states:

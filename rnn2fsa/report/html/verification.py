@@ -5,7 +5,7 @@ from pathlib import Path
 from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.extraction.presenting import Replayed
 from rnn2fsa.languages.pushdown import PushdownGrammar
-from rnn2fsa.report.html.exhibits import exhibit, explorer
+from rnn2fsa.report.html.exhibits import exhibit, explorer, with_examples
 from rnn2fsa.report.html.pages import write_page
 from rnn2fsa.report.terminal.verification import verdict_lines
 from rnn2fsa.verification.decide import Verification
@@ -20,6 +20,8 @@ def write_verification(path: Path, result: Verification, name: str) -> None:
         )
         for fault in result.faults
     ]
+    families = with_examples(result.families, alphabet)
+    words = faults + [example for _, example in families]
     automaton: AnyAutomaton | None = language.automaton
     if isinstance(language, PushdownGrammar):
         automaton = language.pushdown
@@ -32,9 +34,6 @@ def write_verification(path: Path, result: Verification, name: str) -> None:
         headline=headline,
         summary=[line for line in lines if not line.startswith(("  ", "Long words are abridged"))],
         faults=faults,
-        families=[
-            (family, Replayed.of(alphabet, family.example, family.network, family.expected, ""))
-            for family in result.families
-        ],
-        shown=automaton and explorer(alphabet, [exhibit(automaton, "the language")], faults),
+        families=families,
+        shown=automaton and explorer(alphabet, [exhibit(automaton, "the language")], words),
     )

@@ -27,6 +27,7 @@ from rnn2fsa.search.walks import Guide, pumped_words, walked_words
 MAX_FAMILIES = 5
 
 _PRECISION = 0.95  # asked for in choosing, so that fresh words show about 0.9 or more
+_ROUGH_PRECISION = 0.6  # for a transition, which no more repeats can make precise
 _COST_OF_A_RIGHT_WORD = 3  # against a gain of 1 for a fault
 _LEAST_SHARE = 0.02
 _SAMPLE_SYMBOLS = 72_000
@@ -225,6 +226,7 @@ class _Covering:
 
     def _best(self, enough: float, stage: _Stage) -> Pattern | None:
         trials = looks = 0
+        rough: list[tuple[float, Pattern, Ints]] = []  # with their worth, and the faults covered
         while self._queue and -self._queue[0][0][0] >= enough and not stage.is_over:
             rank, _, pattern, faults, repeats = heapq.heappop(self._queue)
             covered = faults[repeats >= pattern.repeats]
@@ -239,13 +241,24 @@ class _Covering:
                 if (precision := self._tried(pattern)) < _PRECISION:
                     more = int(pattern.repeats * (1.6 - precision / 2)) + 1
                     self._push(pattern._replace(repeats=more), faults, repeats)
+                    is_rough = precision >= _ROUGH_PRECISION and not pattern.core.cycle
+                    rough += [(-rank[0] * precision, pattern, covered)] * is_rough
+                elif rough and pattern.starts in (None, (0,)) and not pattern.core.cycle:
+                    break
                 elif self._languages.regex(pattern):
-                    pattern = self._languages.plainest(self._tightened(pattern, stage))
-                    self._uncovered[faults[repeats >= pattern.repeats]] = 0
-                    return pattern
+                    pattern = self._tightened(pattern, stage)
+                    return self._taken(pattern, faults[repeats >= pattern.repeats])
             if trials == _TRIALS or looks == _LOOKS:
                 break
+        # A broad pattern that is mostly right says more than nothing, or than one word.
+        for _, pattern, covered in sorted(rough, key=lambda each: -each[0]):
+            if self._languages.regex(pattern):
+                return self._taken(pattern, covered)
         return None
+
+    def _taken(self, pattern: Pattern, covered: Ints) -> Pattern:
+        self._uncovered[covered] = 0
+        return self._languages.plainest(pattern)
 
     def _tightened(self, pattern: Pattern, stage: _Stage) -> Pattern:
         """Bisect for fewer repeats, since the sample may have had no fault near the threshold."""
