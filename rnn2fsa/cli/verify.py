@@ -30,7 +30,7 @@ from rnn2fsa.report.html import is_report
 
 if TYPE_CHECKING:
     from rnn2fsa.loading.opening import OpenedModel
-    from rnn2fsa.verification.question import Scope
+    from rnn2fsa.verification.problem import Scope
 
 _STATUSES = {"failed": 2, "differs": 1, "undecided": 3, "proved": 0}  # the first that occurs counts
 

@@ -8,7 +8,7 @@ import numpy as np
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.specification import ANY
 from rnn2fsa.languages.sampling import balanced
-from rnn2fsa.verification.question import Question
+from rnn2fsa.verification.problem import VerificationProblem
 
 LENGTHS = (range(1, 11), range(11, 31), range(31, 101), range(101, 301))
 
@@ -24,15 +24,15 @@ class Accuracy:
     baseline: float  # that of the best constant answer
 
 
-def accuracy_by_length(question: Question, seed: int) -> Iterator[Accuracy]:
+def accuracy_by_length(problem: VerificationProblem, seed: int) -> Iterator[Accuracy]:
     """On members and near misses of the language. Ranges in which no word counts are left out."""
     rng = np.random.default_rng([seed, 3])
     for lengths in LENGTHS:
-        lengths = range(lengths.start, question.capped(lengths[-1]) + 1)
-        if not lengths or question.meter.exhausted:
+        lengths = range(lengths.start, problem.capped(lengths[-1]) + 1)
+        if not lengths or problem.meter.exhausted:
             break
-        words = balanced(question.scope.against, _WORDS, lengths, rng)
-        answers, wanted = question.judge(WordBatch.encode(question.alphabet, words))
+        words = balanced(problem.scope.against, _WORDS, lengths, rng)
+        answers, wanted = problem.judge(WordBatch.encode(problem.alphabet, words))
         if count := int((wanted != ANY).sum()):
             right = int((answers == wanted)[wanted != ANY].sum())
             constant = int(np.bincount(wanted[wanted != ANY]).max())

@@ -1,4 +1,4 @@
-"""Searches and the prover take turns until one of them settles the question."""
+"""Searches and the prover take turns until one of them settles it."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -18,9 +18,9 @@ from rnn2fsa.search.comparison import Comparison
 from rnn2fsa.search.families import Family, find_families
 from rnn2fsa.search.short_words import Exhaustive
 from rnn2fsa.verification.checker.certificate import Certificate
-from rnn2fsa.verification.faults import Fault, Findings
+from rnn2fsa.verification.faults import Counterexample, FaultCollector
+from rnn2fsa.verification.problem import Scope, VerificationProblem
 from rnn2fsa.verification.proofs import Attempt, Proofs
-from rnn2fsa.verification.question import Question, Scope
 from rnn2fsa.verification.searches import searches
 
 Verdict = Literal["proved", "differs", "undecided"]
@@ -39,7 +39,7 @@ class Verification(Displayed):
     """What is known of a network against a language."""
 
     verdict: Verdict
-    faults: tuple[Fault, ...]  # shortest first
+    faults: tuple[Counterexample, ...]  # shortest first
     families: tuple[Family, ...]  # largest first
     certificate: Certificate | None  # for a proof against an automaton
     agrees_up_to: int  # every word of this length or less was run, and agrees; -1 if none
@@ -57,7 +57,7 @@ class Verification(Displayed):
 
 
 def decide(
-    question: Question,
+    problem: VerificationProblem,
     *,
     seed: int = 0,
     known: WordBatch | None = None,
@@ -69,12 +69,12 @@ def decide(
     Unless `thorough`, the first faults that turn up are enough.
     A model that fails before any fault is found raises `ModelFailure`, which says what was learned.
     """
-    turns, families = _Turns(question, np.random.default_rng(seed)), tuple[Family, ...]()
-    meter, proofs, failure = question.meter, turns.proofs, None
+    turns, families = _Turns(problem, np.random.default_rng(seed)), tuple[Family, ...]()
+    meter, proofs, failure = problem.meter, turns.proofs, None
     try:
         turns.run(known, checked, thorough)
         if thorough and turns.differs and not proofs.copy_is_wrong:
-            families = _families(question, turns.findings.words(), turns.rng)
+            families = _families(problem, turns.findings.words(), turns.rng)
     except KeyboardInterrupt:
         meter.interrupt()
     except ModelFailure as error:
@@ -83,7 +83,7 @@ def decide(
     differs = turns.differs or turns.findings.confirm(0)
     agrees_up_to = -1 if proofs.copy_is_wrong else turns.exhaustive.agrees_up_to
     if failure and not differs:
-        raise ModelFailure(f"{failure} {_before_failing(question, agrees_up_to)}") from failure
+        raise ModelFailure(f"{failure} {_before_failing(problem, agrees_up_to)}") from failure
     verdict: Verdict = "differs" if differs else "proved" if proofs.is_proved else "undecided"
     reason = "it was interrupted" if meter.interrupted else proofs.reason
     if turns.findings.unconfirmed:
@@ -94,17 +94,17 @@ def decide(
         families=families,
         certificate=proofs.certificate if verdict == "proved" else None,
         agrees_up_to=agrees_up_to,
-        tested=question.tested,
-        longest_tested=question.longest_tested,
+        tested=problem.tested,
+        longest_tested=problem.longest_tested,
         reason=reason if verdict == "undecided" else "",
         cut_short=str(failure or "It was interrupted." * meter.interrupted),
         seconds=meter.seconds,
-        scope=question.scope,
+        scope=problem.scope,
     )
 
 
-def _before_failing(question: Question, agrees_up_to: int) -> str:
-    text = f"Until then, no fault was found in {counted(question.tested, 'word')}"
+def _before_failing(problem: VerificationProblem, agrees_up_to: int) -> str:
+    text = f"Until then, no fault was found in {counted(problem.tested, 'word')}"
     return (
         text
         + f", and every word of up to {counted(agrees_up_to, 'symbol')} agreed" * (agrees_up_to > 0)
@@ -113,15 +113,15 @@ def _before_failing(question: Question, agrees_up_to: int) -> str:
 
 
 def _families(
-    question: Question, faults: WordBatch, rng: np.random.Generator
+    problem: VerificationProblem, faults: WordBatch, rng: np.random.Generator
 ) -> tuple[Family, ...]:
     """With states numbered as in the user's automaton."""
-    if question.claim is None or question.meter.exhausted:
+    if problem.claim is None or problem.meter.exhausted:
         return ()
-    meter = question.meter.part(min(_SECONDS_FOR_FAMILIES / question.meter.seconds_left, 1))
-    queries = Queries(question.model, meter)
-    comparison = Comparison(queries, question.table, question.shortest, question.longest)
-    families, automaton = find_families(comparison, faults, rng), question.claim.automaton
+    meter = problem.meter.part(min(_SECONDS_FOR_FAMILIES / problem.meter.seconds_left, 1))
+    queries = Queries(problem.model, meter)
+    comparison = Comparison(queries, problem.table, problem.shortest, problem.longest)
+    families, automaton = find_families(comparison, faults, rng), problem.claim.automaton
     access = WordBatch.encode(automaton.alphabet, [family.access for family in families])
     states = walk(automaton.transitions, automaton.initial, access).tolist()
     return tuple(replace(each, state=state) for each, state in zip(families, states, strict=True))
@@ -136,10 +136,10 @@ class _Task:
 
 
 class _Turns:
-    def __init__(self, question: Question, rng: np.random.Generator) -> None:
-        self.rng, self._question, self._meter = rng, question, question.meter
-        self.findings, self.exhaustive = Findings(question, rng), Exhaustive(question)
-        self.proofs = Proofs(question)
+    def __init__(self, problem: VerificationProblem, rng: np.random.Generator) -> None:
+        self.rng, self._problem, self._meter = rng, problem, problem.meter
+        self.findings, self.exhaustive = FaultCollector(problem, rng), Exhaustive(problem)
+        self.proofs = Proofs(problem)
         self.differs = False
         self.failure: ModelFailure | None = None
         self._tasks: list[_Task] = []
@@ -152,11 +152,11 @@ class _Turns:
         )
         first = [known.take(np.argsort(known.lengths)[:_MOST_KNOWN])] if known else []
         self._tasks = [
-            _Task(map(self._question.wrong, first), spent=-np.inf),
+            _Task(map(self._problem.wrong, first), spent=-np.inf),
             _Task(
-                self._every_word(), 1 if self._question.longest is None else 6, spent=-_HEAD_START
+                self._every_word(), 1 if self._problem.longest is None else 6, spent=-_HEAD_START
             ),
-            *map(_Task, searches(self._question, self._replayable_length, suspects, self.rng)),
+            *map(_Task, searches(self._problem, self._replayable_length, suspects, self.rng)),
             *(_Task(attempt, proves=True) for attempt in attempts),
         ]
         reserve = min((meter.budget.seconds or np.inf) / 20, _SECONDS_TO_CONFIRM)

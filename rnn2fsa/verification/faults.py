@@ -13,7 +13,7 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.errors import ModelFailure
 from rnn2fsa.search.shrinking import shrunk
-from rnn2fsa.verification.question import Question
+from rnn2fsa.verification.problem import VerificationProblem
 
 MAX_FAULTS = 6
 
@@ -21,7 +21,7 @@ _KEPT = 64
 
 
 @dataclass(frozen=True)
-class Fault:
+class Counterexample:
     """A word that was replayed. `shortest` means that all shorter words were tried, and agree."""
 
     word: Word
@@ -30,11 +30,11 @@ class Fault:
     shortest: bool
 
 
-class Findings:
+class FaultCollector:
     """The shortest wrong word of each kind: the wanted class and the last two states."""
 
-    def __init__(self, question: Question, rng: np.random.Generator) -> None:
-        self.question, self.rng = question, rng
+    def __init__(self, problem: VerificationProblem, rng: np.random.Generator) -> None:
+        self.problem, self.rng = problem, rng
         self.unconfirmed = 0  # words that the network got right when they were replayed
         self._words: dict[tuple[int, int, int], Ints] = {}
         self._confirmed: dict[tuple[int, ...], tuple[Word, Output, Output]] = {}
@@ -47,12 +47,12 @@ class Findings:
     def add(self, words: WordBatch) -> None:
         if not len(words):
             return
-        question = self.question
-        wanted = question.wanted(words)
+        problem = self.problem
+        wanted = problem.wanted(words)
         shorter = words.spans(words.offsets[:-1], np.maximum(words.lengths - 1, 0))
         # With no automaton, words of different lengths count as different kinds.
-        marks = question.table.ends(shorter) if question.claim else words.lengths
-        kinds = np.column_stack([wanted, question.table.ends(words), marks])
+        marks = problem.table.ends(shorter) if problem.claim else words.lengths
+        kinds = np.column_stack([wanted, problem.table.ends(words), marks])
         order = np.argsort(words.lengths, kind="stable")
         for index in order[np.sort(np.unique(kinds[order], axis=0, return_index=True)[1])][:_KEPT]:
             kind = int(kinds[index, 0]), int(kinds[index, 1]), int(kinds[index, 2])
@@ -62,10 +62,10 @@ class Findings:
     def replayable_length(self, seconds: float) -> int:
         """How long a word can be replayed in this time."""
         if self._replay_pace is None:
-            word, took = self.question.alphabet[:1] * self.question.capped(32), []
+            word, took = self.problem.alphabet[:1] * self.problem.capped(32), []
             for _ in range(2):
                 began = clock.now()
-                self.question.model.replay(word)
+                self.problem.model.replay(word)
                 took.append(clock.now() - began)
             self._replay_pace = (len(word) + 1) / (min(took) + 1e-9)
         return int(max(min(seconds * self._replay_pace, 1 << 20), 64))
@@ -78,7 +78,7 @@ class Findings:
             if self._confirmed and (left <= 0 or len(word) > self.replayable_length(left)):
                 continue
             allowed = left / (2 if not self._confirmed else len(chosen) - done + 1)
-            share = max(allowed, 0) / max(self.question.meter.seconds_left, 1e-9)
+            share = max(allowed, 0) / max(self.problem.meter.seconds_left, 1e-9)
             # A word that shrank to the very threshold may be right in other arithmetic.
             if not self._replay(self._shrunk(word, share)):
                 self._replay(word)
@@ -89,30 +89,30 @@ class Findings:
         """Those that were confirmed."""
         return WordBatch.of(self._confirmed)
 
-    def faults(self, agrees_up_to: int) -> tuple[Fault, ...]:
+    def faults(self, agrees_up_to: int) -> tuple[Counterexample, ...]:
         words = self.words()
         kinds = zip(
-            self.question.wanted(words).tolist(),
-            self.question.table.ends(words).tolist(),
+            self.problem.wanted(words).tolist(),
+            self.problem.table.ends(words).tolist(),
             strict=True,
         )
         varied = _varied({(*kind, index): words[index] for index, kind in enumerate(kinds)})
         found = [
             self._confirmed[tuple(word.tolist())] for word in sorted(varied[:MAX_FAULTS], key=len)
         ]
-        return tuple(Fault(*fault, len(fault[0]) <= agrees_up_to + 1) for fault in found)
+        return tuple(Counterexample(*fault, len(fault[0]) <= agrees_up_to + 1) for fault in found)
 
     def _shrunk(self, word: Ints, share: float) -> Ints:
         try:
-            return shrunk(self.question, word, self.rng, share)
+            return shrunk(self.problem, word, self.rng, share)
         except ModelFailure:
             return word
 
     def _replay(self, word: Ints) -> bool:
-        key, model = tuple(word.tolist()), self.question.model
+        key, model = tuple(word.tolist()), self.problem.model
         if key not in self._tried:
             symbols = model.alphabet.decode(key)
-            expected = model.classes[self.question.wanted(WordBatch.of([word]))[0]]
+            expected = model.classes[self.problem.wanted(WordBatch.of([word]))[0]]
             with suppress(ModelFailure):
                 if (answer := model.replay(symbols)) != expected:
                     self._confirmed[key] = symbols, answer, expected

@@ -10,8 +10,8 @@ from rnn2fsa.verification.checker.bounds import Bounded, fingerprint
 from rnn2fsa.verification.checker.certificate import ANY_MODEL, Certificate
 from rnn2fsa.verification.checker.check import CertificateError, checking
 from rnn2fsa.verification.original import faults_of_original
+from rnn2fsa.verification.problem import VerificationProblem
 from rnn2fsa.verification.prover.prove import Prover
-from rnn2fsa.verification.question import Question
 
 Attempt = Iterator[WordBatch | None]  # it yields often, and any faults that it meets
 
@@ -21,24 +21,24 @@ _BY_RUNNING = "With --max-length, running every word proves those lengths"
 
 
 class Proofs:
-    def __init__(self, question: Question) -> None:
+    def __init__(self, problem: VerificationProblem) -> None:
         self.is_proved = False
         self.certificate: Certificate | None = None  # none for a context-free grammar
         self.copy_is_wrong = False  # the user's own code erred where our copy was proved right
         self.provers: list[Prover] = []
-        self._question, self._refusal = question, ""
-        if (claim := question.claim) and isinstance(network := unwrapped(question.model), Bounded):
+        self._problem, self._refusal = problem, ""
+        if (claim := problem.claim) and isinstance(network := unwrapped(problem.model), Bounded):
             claims = dict.fromkeys([replace(claim, max_length=None), claim])
-            self.provers = [Prover(network, claim, question.meter) for claim in claims]
+            self.provers = [Prover(network, claim, problem.meter) for claim in claims]
 
     @property
     def reason(self) -> str:
         """Why there is no proof."""
         if self._refusal or self.provers:
             return self._refusal or self.provers[0].reason
-        if self._question.longest is not None:
+        if self._problem.longest is not None:
             return "time ran out before every word was run"
-        if self._question.claim is None:
+        if self._problem.claim is None:
             return f"a context-free grammar has no proof for every length. {_BY_RUNNING}"
         return f"proofs for every length cover only {COVERED}. {_BY_RUNNING}"
 
@@ -49,7 +49,7 @@ class Proofs:
 
     def by_running(self) -> Attempt:
         """After the search has run every word. With weights, the checker does so again."""
-        claim = self._question.claim
+        claim = self._problem.claim
         if not self.provers or claim is None:
             yield from self.conclude(claim and Certificate(claim, ANY_MODEL, None))
             return
@@ -67,7 +67,7 @@ class Proofs:
         """Our copy is right, so the user's own code has the last word."""
         self._refusal = "time ran out while a proof was compared with the model's own code"
         try:
-            for wrong in faults_of_original(self._question, self._question.model):
+            for wrong in faults_of_original(self._problem, self._problem.model):
                 if len(wrong):
                     self.copy_is_wrong = True
                     self._refusal = "the model's own code does not do what its weights say"

@@ -13,7 +13,7 @@ from rnn2fsa.search.beams import beam
 from rnn2fsa.search.comparison import WrongWords
 from rnn2fsa.search.refinement import Abstraction, refinement
 from rnn2fsa.search.walks import WALK_LENGTHS, Guide, pumps, transition_cover, walks
-from rnn2fsa.verification.question import Question
+from rnn2fsa.verification.problem import VerificationProblem
 
 Suspects = Callable[[], tuple[Ints, Ints] | None]  # a table of regions, and those that failed
 
@@ -22,56 +22,56 @@ _TURNS_TO_REFINE = 2000
 
 
 def searches(
-    question: Question,
+    problem: VerificationProblem,
     longest: Callable[[], int],
     suspects: Suspects | None,
     rng: np.random.Generator,
 ) -> Iterator[WrongWords]:
-    if question.longest == 0:
+    if problem.longest == 0:
         return
-    if question.claim is None:
-        yield samples(question, rng)
+    if problem.claim is None:
+        yield samples(problem, rng)
         return
-    guide = Guide(question.table.transitions)
-    yield map(question.wrong, transition_cover(question))
-    yield walks(question, guide, rng)
-    yield pumps(question, guide, longest, rng)
-    if question.stepper:
+    guide = Guide(problem.table.transitions)
+    yield map(problem.wrong, transition_cover(problem))
+    yield walks(problem, guide, rng)
+    yield pumps(problem, guide, longest, rng)
+    if problem.stepper:
         depths = itertools.cycle(_BEAM_DEPTHS)
-        yield (found for depth in depths for found in _with_pause(beam(question, depth, rng)))
-    if question.stepper and question.longest is None and ANY not in question.table.wanted[1:]:
+        yield (found for depth in depths for found in _with_pause(beam(problem, depth, rng)))
+    if problem.stepper and problem.longest is None and ANY not in problem.table.wanted[1:]:
         yield itertools.islice(
-            refinement(question, question.stepper, Abstraction()), _TURNS_TO_REFINE
+            refinement(problem, problem.stepper, Abstraction()), _TURNS_TO_REFINE
         )
     if suspects:
-        yield aimed(question, suspects, rng)
+        yield aimed(problem, suspects, rng)
 
 
 def _with_pause(search: WrongWords) -> WrongWords:
     return itertools.chain(search, [WordBatch.of([])])
 
 
-def aimed(question: Question, suspects: Suspects, rng: np.random.Generator) -> WrongWords:
+def aimed(problem: VerificationProblem, suspects: Suspects, rng: np.random.Generator) -> WrongWords:
     """Words that lead to the regions where a proof failed, and their cycles pumped."""
     for length in itertools.cycle(WALK_LENGTHS[:3]):
         if (failure := suspects()) is None:
             yield WordBatch.of([])
             continue
         guide = Guide(failure[0])
-        length = question.capped(min(length, max(guide.longest_aimed, 10)))
-        lengths = rng.integers(length // 2, length + 1, question.symbols_at_once // length + 1)
+        length = problem.capped(min(length, max(guide.longest_aimed, 10)))
+        lengths = rng.integers(length // 2, length + 1, problem.symbols_at_once // length + 1)
         words = guide.walks(failure[1], lengths, rng, skew=True, edited=False)
         few = words.take(slice(len(words) // 8 + 1))
         words = WordBatch.join([words, guide.pumped(few, 8 * few.lengths, rng)])
-        tails = WordBatch.of_rows(rng.integers(len(question.alphabet), size=(len(words), 6)))
-        yield question.wrong_prefixes(words.followed_by(tails))
+        tails = WordBatch.of_rows(rng.integers(len(problem.alphabet), size=(len(words), 6)))
+        yield problem.wrong_prefixes(words.followed_by(tails))
 
 
-def samples(question: Question, rng: np.random.Generator) -> WrongWords:
+def samples(problem: VerificationProblem, rng: np.random.Generator) -> WrongWords:
     """Members and near misses, which is all there is to go by with a context-free grammar."""
-    grammars = [grammar for grammar in (question.scope.against, question.scope.within) if grammar]
-    lengths = map(question.capped, (12, 24, 48, 100, 200))
+    grammars = [grammar for grammar in (problem.scope.against, problem.scope.within) if grammar]
+    lengths = map(problem.capped, (12, 24, 48, 100, 200))
     for length, grammar in itertools.cycle(itertools.product(lengths, grammars)):
-        count = int(np.clip(question.symbols_at_once // length, 2, 500))
+        count = int(np.clip(problem.symbols_at_once // length, 2, 500))
         words = balanced(grammar, count, range(length // 2, length + 1), rng)
-        yield question.wrong(WordBatch.encode(question.alphabet, words))
+        yield problem.wrong(WordBatch.encode(problem.alphabet, words))

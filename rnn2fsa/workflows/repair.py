@@ -22,7 +22,7 @@ from rnn2fsa.networks.traced.network import TracedNetwork
 from rnn2fsa.verification.checker.bounds import Bounded, fingerprint
 from rnn2fsa.verification.checker.set_network import arrays_of
 from rnn2fsa.verification.decide import Verification, decide
-from rnn2fsa.verification.question import Question, Scope
+from rnn2fsa.verification.problem import Scope, VerificationProblem
 from rnn2fsa.verification.repair.loop import (
     LONG,
     SHORT,
@@ -118,7 +118,7 @@ def repair_opened(
 
     with on_interrupt(react):
         result = _repaired(
-            opened, tunable, Question(original, scope), output, meter, seed, progress
+            opened, tunable, VerificationProblem(original, scope), output, meter, seed, progress
         )
     if result.interrupted and not result.steps:
         raise KeyboardInterrupt
@@ -131,7 +131,7 @@ def repair_opened(
 def _repaired(
     opened: OpenedModel,
     tunable: Tunable,
-    question: Question,
+    problem: VerificationProblem,
     output: PathLike | None,
     meter: Meter,
     seed: int,
@@ -145,11 +145,13 @@ def _repaired(
         share = Meter(Budget(seconds=max(seconds, _LEAST_SECONDS)))
         if seconds > _LEAST_SECONDS and not meter.exhausted:
             share = meter.part(min(seconds / meter.seconds_left, 1))
-        return decide(Question(network, question.scope, share), seed=seed, thorough=False, **hints)
+        return decide(
+            VerificationProblem(network, problem.scope, share), seed=seed, thorough=False, **hints
+        )
 
     network, seconds, began = tunable.network, meter.seconds_left, meter.seconds
-    tests = _test_words(question, network, max(seconds / 20, 0), seed)
-    errors = [errors_on(question, network, words) for words in tests]
+    tests = _test_words(problem, network, max(seconds / 20, 0), seed)
+    errors = [errors_on(problem, network, words) for words in tests]
     # To measure again, and to verify.
     reserve = meter.seconds - began + seconds / (30 if network.reference is None else 10)
     before = assessed(errors, verified(network, seconds / 10))
@@ -157,7 +159,7 @@ def _repaired(
     last: Verification | None = before.verification
     if before.verification.verdict != "proved" and meter.seconds_left > reserve:
         loop = RepairLoop(
-            tunable, question, meter.part(1 - reserve / meter.seconds_left), seed, progress
+            tunable, problem, meter.part(1 - reserve / meter.seconds_left), seed, progress
         )
         if result := loop.run(before.verification):
             tuned, best = result
@@ -166,8 +168,8 @@ def _repaired(
                 last = None
             elif last and last.certificate and network.reference:
                 last, checked = None, last.certificate
-            errors = [errors_on(question, network, words) for words in tests]
-            relapses = errors_on(question, network, loop.counterexamples).words  # later rounds' too
+            errors = [errors_on(problem, network, words) for words in tests]
+            relapses = errors_on(problem, network, loop.counterexamples).words  # later rounds' too
     # Tuning is over, so the test words may now serve as counterexamples.
     wrong = WordBatch.join([relapses, *(error.words for error in errors)])
     if last is None or (len(wrong) and last.verdict != "differs"):
@@ -179,8 +181,8 @@ def _repaired(
         after=assessed(errors, last),
         short_words=len(tests[0]),
         long_words=len(tests[1]),
-        baseline_short_error=constant_error(question, tests[0]),
-        baseline_long_error=constant_error(question, tests[1]),
+        baseline_short_error=constant_error(problem, tests[0]),
+        baseline_long_error=constant_error(problem, tests[1]),
         steps=steps,
         interrupted=meter.interrupted,
         seconds=meter.seconds,
@@ -215,7 +217,9 @@ def _write(opened: OpenedModel, network: Bounded, path: Path) -> None:
         write_like(opened, network.weights, path)
 
 
-def _test_words(question: Question, network: Bounded, seconds: float, seed: int) -> list[WordBatch]:
+def _test_words(
+    problem: VerificationProblem, network: Bounded, seconds: float, seed: int
+) -> list[WordBatch]:
     """Short and long words, and fewer of them for a network that is too slow to read them all."""
     rng, probe = np.random.default_rng([seed, 2]), WordBatch.of_rows(np.zeros((48, 25), np.int32))
     network.classify(probe.take(slice(1)))  # the first call is slow
@@ -224,5 +228,5 @@ def _test_words(question: Question, network: Bounded, seconds: float, seed: int)
     symbols = sum(count * lengths[len(lengths) // 2] for lengths, count in _TEST_WORDS.items())
     share = min(seconds / (meter.seconds * symbols / len(probe.symbols)), 1)
     return [
-        words_around(question, int(share * n), lengths, rng) for lengths, n in _TEST_WORDS.items()
+        words_around(problem, int(share * n), lengths, rng) for lengths, n in _TEST_WORDS.items()
     ]

@@ -25,8 +25,8 @@ from rnn2fsa.verification.checker.check import CertificateError, checking
 from rnn2fsa.verification.checker.claim import Claim
 from rnn2fsa.verification.decide import Verification, decide
 from rnn2fsa.verification.original import faults_of_original
+from rnn2fsa.verification.problem import Scope, VerificationProblem
 from rnn2fsa.verification.proofs import COVERED
-from rnn2fsa.verification.question import Question, Scope
 
 DEFAULT_BUDGET = Budget(seconds=60)
 
@@ -46,7 +46,7 @@ class Checked:
 
 
 @dataclass(frozen=True)
-class Row:
+class ModelRow:
     model: str
     verification: Verification | None
     accuracies: tuple[Accuracy, ...]
@@ -87,20 +87,22 @@ def scope_for(
 
 
 def verify_opened(opened: OpenedModel, scope: Scope, meter: Meter, seed: int) -> Verification:
-    result = decide(Question(opened.model, scope, meter), seed=seed)
+    result = decide(VerificationProblem(opened.model, scope, meter), seed=seed)
     return replace(result, assumptions=opened.assumptions)
 
 
-def verify_as_row(name: str, opened: OpenedModel, scope: Scope, meter: Meter, seed: int) -> Row:
+def verify_as_row(
+    name: str, opened: OpenedModel, scope: Scope, meter: Meter, seed: int
+) -> ModelRow:
     """For a table of several models, in which one that fails costs only its own row."""
     accuracies: list[Accuracy] = []
     with suppress(BudgetSpent, ModelFailure):
-        question = Question(opened.model, scope, meter.part(_SHARE_FOR_ACCURACY))
-        accuracies.extend(accuracy_by_length(question, seed))
+        problem = VerificationProblem(opened.model, scope, meter.part(_SHARE_FOR_ACCURACY))
+        accuracies.extend(accuracy_by_length(problem, seed))
     try:
-        return Row(name, verify_opened(opened, scope, meter, seed), tuple(accuracies))
+        return ModelRow(name, verify_opened(opened, scope, meter, seed), tuple(accuracies))
     except ModelFailure as failure:
-        return Row(name, None, tuple(accuracies), str(failure))
+        return ModelRow(name, None, tuple(accuracies), str(failure))
 
 
 def check(

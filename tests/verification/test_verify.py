@@ -11,7 +11,7 @@ from rnn2fsa.budget import Budget
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.grammar import load_grammar
 from rnn2fsa.networks.protocol import ACCEPTOR, Model
-from rnn2fsa.verification.question import Question, Scope
+from rnn2fsa.verification.problem import Scope, VerificationProblem
 from rnn2fsa.verification.searches import aimed
 from rnn2fsa.workflows.verify import check, verify
 from tests.verification.handmade import (
@@ -70,7 +70,7 @@ def test_a_fault_beyond_the_search_leaves_the_question_open():
 
 
 def test_words_aimed_at_a_failed_region_find_a_fault_that_needs_forty_ones():
-    question = Question(time_bomb("relu", 40), Scope(load_grammar(EVERYTHING)))
+    question = VerificationProblem(time_bomb("relu", 40), Scope(load_grammar(EVERYTHING)))
     search = aimed(question, lambda: (EVERYTHING.transitions, [0]), np.random.default_rng(0))
     words = next(filter(len, itertools.islice(search, 500)))
     assert all(word.sum() >= 40 for word in words)

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from rnn2fsa.verification.checker.certificate import Certificate
     from rnn2fsa.verification.checker.claim import Claim
     from rnn2fsa.verification.decide import Verification
-    from rnn2fsa.verification.faults import Fault
-    from rnn2fsa.verification.question import Scope
-    from rnn2fsa.workflows.verify import Checked, Row
+    from rnn2fsa.verification.faults import Counterexample
+    from rnn2fsa.verification.problem import Scope
+    from rnn2fsa.workflows.verify import Checked, ModelRow
 
 
 def verification_lines(result: Verification) -> list[str]:
@@ -49,7 +49,7 @@ def verdict_lines(result: Verification) -> list[str]:
     return lines
 
 
-def table_lines(rows: Sequence[Row]) -> list[str]:
+def table_lines(rows: Sequence[ModelRow]) -> list[str]:
     """A row for each model."""
     bands = {(each.shortest, each.longest): each for row in rows for each in row.accuracies}
     ranges = sorted(bands)
@@ -71,7 +71,7 @@ def table_lines(rows: Sequence[Row]) -> list[str]:
     ]
 
 
-def row_dict(row: Row) -> dict[str, object]:
+def row_dict(row: ModelRow) -> dict[str, object]:
     result = row.verification
     return {
         "model": row.model,
@@ -86,12 +86,12 @@ def _percent(share: float) -> str:
     return f"{int(100 * share + 1e-9)}%"
 
 
-def _first_length(row: Row) -> str:
+def _first_length(row: ModelRow) -> str:
     faults = row.verification.faults[:1] if row.verification else ()
     return "".join(f"{'≤ ' * (not fault.shortest)}{len(fault.word):,}" for fault in faults)
 
 
-def _main(row: Row) -> str:
+def _main(row: ModelRow) -> str:
     for family in row.verification.families[:1] if row.verification else ():
         share = "" if family.share is None else f" ({family.share:.0%})"
         return printable(f"{_mistake(family.network, family.expected)}{share}: {family.regex}")
@@ -166,6 +166,6 @@ def _mistake(network: Output, expected: Output) -> str:
     return f"gives {output_text(network)}, not {output_text(expected)}"
 
 
-def _fault_text(fault: Fault, alphabet: Alphabet) -> str:
+def _fault_text(fault: Counterexample, alphabet: Alphabet) -> str:
     notes = counted(len(fault.word), "symbol") + ", shortest" * fault.shortest
     return f"{_mistake(fault.network, fault.expected)} ({notes}): {abridged(fault.word, alphabet)}"

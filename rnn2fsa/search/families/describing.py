@@ -8,7 +8,7 @@ from rnn2fsa.automata.machines import Output
 from rnn2fsa.automata.tables import breadth_first
 from rnn2fsa.networks.protocol import Model
 from rnn2fsa.search.comparison import Comparison
-from rnn2fsa.search.families.evidence import Evidence, Judged
+from rnn2fsa.search.families.answered_words import AnsweredWords, Judged
 from rnn2fsa.search.families.family import Family
 from rnn2fsa.search.families.languages import PatternLanguages
 from rnn2fsa.search.families.patterns import ANY_LENGTH, Pattern, Tail
@@ -33,7 +33,7 @@ def described(
     example = next((word for word in replayed if _replay(comparison, word) == network), None)
     if example is None or not len(is_fault):
         return None
-    matches = Evidence(faults, comparison.table).repeats(pattern) >= pattern.repeats
+    matches = AnsweredWords(faults, comparison.table).repeats(pattern) >= pattern.repeats
     before, cycle, after = pattern.core
     access = head + rest[: len(before)]
     return Family(

@@ -16,8 +16,8 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.search.comparison import Comparison
+from rnn2fsa.search.families.answered_words import AnsweredWords, Judged
 from rnn2fsa.search.families.describing import described
-from rnn2fsa.search.families.evidence import Evidence, Judged
 from rnn2fsa.search.families.family import Family
 from rnn2fsa.search.families.languages import PatternLanguages
 from rnn2fsa.search.families.patterns import Pattern, generalisations
@@ -148,8 +148,8 @@ class _Covering:
         self._comparison, self._languages, self._rng = comparison, languages, rng
         weights = np.repeat([_WEIGHT_OF_A_FAULT, 1], [len(sample.words), len(neighbours.words)])
         sample = Judged.join([sample, neighbours])
-        self._sample = Evidence(sample, comparison.table)
-        self._trials = Evidence(Judged.join([]), comparison.table)
+        self._sample = AnsweredWords(sample, comparison.table)
+        self._trials = AnsweredWords(Judged.join([]), comparison.table)
         self._uncovered = weights * (sample.is_wrong & (sample.words.lengths > 0))
         self._unseeded = self._uncovered == _WEIGHT_OF_A_FAULT
         self._seen: set[Pattern] = set()
@@ -289,7 +289,7 @@ class _Covering:
         precision = float((drawn.answers == pattern.answer).sum() / max(len(drawn.words), 1))
         if precision < _PRECISION:
             judged = Judged.join([self._trials.judged, drawn])
-            self._trials = Evidence(judged, self._comparison.table)
+            self._trials = AnsweredWords(judged, self._comparison.table)
         return precision
 
 

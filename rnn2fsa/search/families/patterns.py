@@ -59,7 +59,7 @@ class Pattern(NamedTuple):
         return self.starts or (0,)
 
 
-class _Run(NamedTuple):
+class _Repetition(NamedTuple):
     first: int
     period: int
     repeats: int
@@ -168,7 +168,7 @@ def _cores(
             yield first, Core((), (), tuple(map(spelling, range(first, last)))), 0, last
 
 
-def _longest_run(marks: Ints) -> _Run | None:
+def _longest_run(marks: Ints) -> _Repetition | None:
     """The stretch that repeats itself for longest, with the shortest period that does nearly so."""
     best, best_length = None, 0.0
     for period in range(1, min(_LONGEST_CYCLE, len(marks) // _FEWEST_REPEATS) + 1):
@@ -176,20 +176,23 @@ def _longest_run(marks: Ints) -> _Run | None:
         longest = int(np.diff(breaks).argmax())
         repeats = int(breaks[longest + 1] - breaks[longest] - 1) // period + 1
         if repeats >= _FEWEST_REPEATS and period * (repeats - 1) > best_length:
-            best, best_length = _Run(int(breaks[longest]), period, repeats), 1.2 * period * repeats
+            best, best_length = (
+                _Repetition(int(breaks[longest]), period, repeats),
+                1.2 * period * repeats,
+            )
     return best
 
 
 def _rivals(
     comparison: Comparison,
     word: Ints,
-    run: _Run | None,
+    run: _Repetition | None,
     alike: Callable[[int], tuple[int, ...]],
     answer: int,
     rng: np.random.Generator,
 ) -> dict[int, tuple[int, ...]]:
     """For each place, the symbols that keep the fault. A cycle changes whole, and doubles."""
-    run = run or _Run(0, 0, 0)
+    run = run or _Repetition(0, 0, 0)
     places = [*range(run.first + run.period), *range(run.end, len(word))]
     pairs = [(at, symbol) for at in places for symbol in alike(at) if symbol != word[at]]
     if not pairs or len(places) > 2 * _MOST_STEPS:

@@ -23,7 +23,7 @@ _ELLIPSOID_ROOM = 0.025
 _THICKNESS = 0.001
 
 
-class Growth:
+class RegionGrowth:
     """One attempt. After `run` there is an `invariant`, or `failed` lists the regions at fault."""
 
     def __init__(self, network: SetStepper, partition: Partition, meter: Meter) -> None:

@@ -20,7 +20,7 @@ from rnn2fsa.verification.checker.certificate import Certificate, Invariant
 from rnn2fsa.verification.checker.check import CertificateError, checking
 from rnn2fsa.verification.checker.claim import Claim
 from rnn2fsa.verification.original import faults_of_original
-from rnn2fsa.verification.prover.growth import Growth
+from rnn2fsa.verification.prover.growth import RegionGrowth
 from rnn2fsa.verification.prover.partition import Partition
 
 MAX_ELLIPSOID_WIDTH = 256
@@ -109,7 +109,7 @@ class Prover:
             while True:
                 if with_ellipsoids:
                     yield from partition.measure(rng)
-                growth = Growth(sets, partition, self.meter)
+                growth = RegionGrowth(sets, partition, self.meter)
                 yield from growth.run()
                 if growth.invariant:
                     yield growth.invariant

@@ -15,7 +15,7 @@ from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.networks.training.trainer import FUSED_ADAM, Schedule, fit
 from rnn2fsa.verification.checker.bounds import Bounded
 from rnn2fsa.verification.decide import Verification, decide
-from rnn2fsa.verification.question import Question
+from rnn2fsa.verification.problem import VerificationProblem
 from rnn2fsa.verification.repair.tunable import Tunable
 from rnn2fsa.verification.repair.tuning import Tuning, skewed_odds
 
@@ -51,17 +51,17 @@ class Errors(NamedTuple):
 
 
 def words_around(
-    question: Question, count: int, lengths: range, rng: np.random.Generator
+    problem: VerificationProblem, count: int, lengths: range, rng: np.random.Generator
 ) -> WordBatch:
     """As many words of each class. Half have skewed odds, and every second has 1 to 3 edits."""
-    table = question.table
+    table = problem.table
     parts: list[WordBatch] = []
     classes = np.unique(table.wanted[table.wanted != ANY])
     for wanted in np.tile(classes, 8).tolist():
         odds = (
             skewed_odds(table.transitions, rng)
             if len(parts) >= 4 * len(classes)
-            else np.ones(len(question.alphabet))
+            else np.ones(len(problem.alphabet))
         )
         sizes = rng.choice(lengths, count // (8 * len(classes)) + 1)
         words = draw_words(table.transitions, table.wanted == wanted, 0, sizes, rng, odds)
@@ -70,16 +70,16 @@ def words_around(
     return WordBatch.join(parts)
 
 
-def errors_on(question: Question, network: Bounded, words: WordBatch) -> Errors:
-    wanted = question.wanted(words)
+def errors_on(problem: VerificationProblem, network: Bounded, words: WordBatch) -> Errors:
+    wanted = problem.wanted(words)
     wrong = (network.classify(words) != wanted) & (wanted != ANY)
     return Errors(_rate(wrong, wanted), words.take(wrong))
 
 
-def constant_error(question: Question, words: WordBatch) -> float:
+def constant_error(problem: VerificationProblem, words: WordBatch) -> float:
     """That of the best constant answer."""
-    wanted = question.wanted(words)
-    return min(_rate(wanted != label, wanted) for label in range(len(question.model.classes)))
+    wanted = problem.wanted(words)
+    return min(_rate(wanted != label, wanted) for label in range(len(problem.model.classes)))
 
 
 def _rate(wrong: Bools, wanted: Ints) -> float:
@@ -93,17 +93,17 @@ class RepairLoop:
     def __init__(
         self,
         module: Tunable,
-        question: Question,
+        problem: VerificationProblem,
         meter: Meter,
         seed: int,
         progress: Callable[[TuningRound], None] | None = None,
     ) -> None:
-        self.network, self.question, self.meter = module.network, question, meter
+        self.network, self.problem, self.meter = module.network, problem, meter
         self.seed, self.progress = seed, progress
         self.rounds: list[TuningRound] = []
         self._rng = np.random.default_rng([seed, 1])
         self._module = module
-        self._tuning = Tuning(module, module.network, question)
+        self._tuning = Tuning(module, module.network, problem)
         self._counterexamples: list[WordBatch] = []
         self._clean = self._steps = 0
         self._best: tuple[float, Bounded, TuningRound] | None = None  # with its score
@@ -147,7 +147,7 @@ class RepairLoop:
             return network, best
         # The best of many rounds was lucky with its words, so new ones decide.
         words = WordBatch.join([self._words(), self._words()])
-        old, new = (errors_on(self.question, each, words).rate for each in (self.network, network))
+        old, new = (errors_on(self.problem, each, words).rate for each in (self.network, network))
         return (network, best) if new < old else None
 
     def _loss(self, rng: np.random.Generator, step: int) -> Tensor:
@@ -157,13 +157,13 @@ class RepairLoop:
         return self._tuning.loss(rng, step)
 
     def _score(self) -> float:
-        network, question = self._module.tuned_network(), self.question
+        network, problem = self._module.tuned_network(), self.problem
         words = self._words()
-        error, verification = errors_on(question, network, words).rate, None
+        error, verification = errors_on(problem, network, words).rate, None
         seconds = min(_SECONDS_TO_VERIFY * (1 + self._clean), self.meter.seconds_left)
         if not error and not self.meter.exhausted:
             share = self.meter.part(seconds / max(self.meter.seconds_left, seconds))
-            asked = Question(network, question.scope, share)
+            asked = VerificationProblem(network, problem.scope, share)
             verification = decide(
                 asked,
                 seed=self.seed + len(self.rounds),
@@ -191,7 +191,7 @@ class RepairLoop:
                 WordBatch.encode(network.alphabet, verification.counterexamples)
             )
         words = self._words()
-        wrong = errors_on(self.question, network, words).words
+        wrong = errors_on(self.problem, network, words).words
         # Counterexamples are repeated, to weigh against the other words.
         found = self.counterexamples
         copies = min(len(words.symbols) // (2 * len(found.symbols) + 1), 200) + 1
@@ -199,10 +199,10 @@ class RepairLoop:
             words,
             wrong,
             *[found] * copies,
-            WordBatch.of_rows(np.arange(len(self.question.alphabet))[:, None]),
+            WordBatch.of_rows(np.arange(len(self.problem.alphabet))[:, None]),
         ]
         self._tuning.refill(network, WordBatch.join(everything), self._rng)
 
     def _words(self) -> WordBatch:
         parts = ((1000, SHORT), (200, LONG))
-        return WordBatch.join([words_around(self.question, *part, self._rng) for part in parts])
+        return WordBatch.join([words_around(self.problem, *part, self._rng) for part in parts])

@@ -16,8 +16,8 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.specification import ANY
 from rnn2fsa.automata.tables import breadth_first, number_rows
 from rnn2fsa.networks.protocol import Stepper
+from rnn2fsa.verification.problem import VerificationProblem
 from rnn2fsa.verification.prover.partition import SATURATION
-from rnn2fsa.verification.question import Question
 from rnn2fsa.verification.repair.tunable import Tunable
 
 _BATCH = 128
@@ -31,8 +31,8 @@ _SHRINK_FROM, _SHRINK_RAMP = 100, 200  # steps
 
 
 class Tuning:
-    def __init__(self, module: Tunable, network: Stepper, question: Question) -> None:
-        self.module, self.question, self.table = module, question, question.table
+    def __init__(self, module: Tunable, network: Stepper, problem: VerificationProblem) -> None:
+        self.module, self.problem, self.table = module, problem, problem.table
         self._hidden = np.zeros((0, module.network.width), np.float32)
         self._states: Ints = np.zeros(0, np.int64)
         self._plans: Ints = np.zeros((0, _STEPS), np.int64)  # the next symbols, or -1 for any

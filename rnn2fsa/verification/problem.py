@@ -50,7 +50,7 @@ class Scope:
         )
 
 
-class Question(Comparison):
+class VerificationProblem(Comparison):
     """`table` knows nothing of `max_length`. With no claim, it has one state, which is live."""
 
     def __init__(self, model: Model, scope: Scope, meter: Meter | None = None) -> None:

@@ -47,7 +47,7 @@ class _Occurrences(NamedTuple):
     left: Ints  # symbols
 
 
-class Evidence:
+class AnsweredWords:
     """The words stand in one row, each followed by a symbol that no step holds."""
 
     def __init__(self, judged: Judged, table: Specification) -> None:
