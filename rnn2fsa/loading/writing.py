@@ -27,6 +27,7 @@ from rnn2fsa.loading.files.pickles import StandIn
 from rnn2fsa.loading.inference.wiring import Wiring
 from rnn2fsa.loading.live.traced_copies import module_holding, state_dict_of
 from rnn2fsa.loading.opening import OpenedModel, open_model
+from rnn2fsa.networks.padded import unpadded
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.recurrent.weights import Weights
 from rnn2fsa.networks.torch_files import save_file
@@ -120,7 +121,7 @@ def write_like(opened: OpenedModel, weights: Weights, path: PathLike) -> None:
 
 def write_traced(opened: OpenedModel, tuned: TracedNetwork, path: PathLike) -> None:
     """As the state dict of the user's module, or as our checkpoint if that is what was read."""
-    original, contents = opened.model, opened.reading.contents
+    original, contents = unpadded(opened.model), opened.reading.contents
     assert isinstance(original, TracedNetwork)
     if contents is not None:
         arrays = tuned.own_graph.parameter_arrays()
@@ -134,7 +135,7 @@ def write_traced(opened: OpenedModel, tuned: TracedNetwork, path: PathLike) -> N
 
 
 def _layout(opened: OpenedModel) -> tuple[Contents, Wiring, Weights]:
-    contents, wiring, model = opened.reading.contents, opened.reading.wiring, opened.model
+    contents, wiring, model = opened.reading.contents, opened.reading.wiring, unpadded(opened.model)
     if not isinstance(model, RecurrentNetwork) or contents is None or wiring is None:
         raise InputError(
             "Only a one-way recurrent network that was read from its weights can be saved again."

@@ -7,7 +7,7 @@ padding came first, so the state also holds the symbols so far, and a step reads
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.traced.network import TracedNetwork
 
 Unpadded = RecurrentNetwork | TracedNetwork
+Plain = TypeVar("Plain", bound=Model)
 
 # Symbols are kept as multiples of this, which is exact and adds nothing to a distance.
 _SYMBOL_UNIT = 2.0**-60
@@ -116,12 +117,32 @@ def padded(network: Unpadded, padding: Padding) -> Unpadded | PaddedNetwork:
     return PaddedNetwork(network, padding) if padding.length or padding.cut_to else network
 
 
-def unpadded(model: Model) -> Model:
+def unpadded(model: Plain | PaddedNetwork) -> Plain | Unpadded:
     return model.network if isinstance(model, PaddedNetwork) else model
 
 
 def padded_like(model: Model, network: Unpadded) -> Unpadded | PaddedNetwork:
     return PaddedNetwork(network, model.padding) if isinstance(model, PaddedNetwork) else network
+
+
+def fed_network(network: Unpadded | PaddedNetwork) -> Unpadded:
+    return network.fed if isinstance(network, PaddedNetwork) else network
+
+
+def with_weights_of(network: Unpadded | PaddedNetwork, fed: Unpadded) -> Unpadded | PaddedNetwork:
+    """The network whose `fed_network` is `fed`, which is a changed copy of this one's."""
+    if not isinstance(network, PaddedNetwork):
+        return fed
+    old = network.network
+    if isinstance(old, TracedNetwork):
+        assert isinstance(fed, TracedNetwork)
+        return padded_like(network, replace(old, own_graph=fed.own_graph, reference=None))
+    assert isinstance(fed, RecurrentNetwork)
+    embedding = None if old.weights.embedding is None else fed.weights.embedding
+    weights = replace(
+        old.weights, embedding=embedding, layers=fed.weights.layers, head=fed.weights.head
+    )
+    return padded_like(network, replace(old, weights=weights, reference=None))
 
 
 def _reading(network: Unpadded, marks: tuple[int, ...]) -> Unpadded:

@@ -15,7 +15,7 @@ from rnn2fsa.verification.prover.prove import Prover
 
 Attempt = Iterator[WordBatch | None]  # it yields often, and any faults that it meets
 
-COVERED = "recurrences that are stepped and read one way, with no padding"
+COVERED = "recurrences that are stepped and read one way"
 
 _BY_RUNNING = "With --max-length, running every word proves those lengths"
 

@@ -18,6 +18,8 @@ from rnn2fsa.interrupts import on_interrupt, uninterrupted
 from rnn2fsa.languages.grammar import GrammarLike
 from rnn2fsa.loading.opening import OpenedModel, Source
 from rnn2fsa.loading.writing import has_layout, read_back, tied_arrays, write_like, write_traced
+from rnn2fsa.networks.padded import fed_network, padded_like, unpadded
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.traced.network import TracedNetwork
 from rnn2fsa.verification.checker.bounds import Bounded, fingerprint
 from rnn2fsa.verification.checker.set_network import arrays_of
@@ -149,7 +151,8 @@ def _repaired(
             VerificationProblem(network, problem.scope, share), seed=seed, thorough=False, **hints
         )
 
-    network, seconds, began = tunable.network, meter.seconds_left, meter.seconds
+    assert isinstance(problem.model, Bounded)
+    network, seconds, began = problem.model, meter.seconds_left, meter.seconds
     tests = _test_words(problem, network, max(seconds / 20, 0), seed)
     errors = [errors_on(problem, network, words) for words in tests]
     # To measure again, and to verify.
@@ -189,28 +192,32 @@ def _repaired(
     )
 
 
-def _tunable(opened: OpenedModel, network: Bounded) -> Tunable:
+def _tunable(opened: OpenedModel, original: Bounded) -> Tunable:
+    network = fed_network(original)
     if isinstance(network, TracedNetwork):
         if not network.graph.parameter_count:
             raise InputError(
                 "The model has no parameters to tune. Give the module that holds them."
             )
         return TunableGraph(network)
-    every = [[array] for array in arrays_of(network.weights) if array is not None]
+    plain = unpadded(original)
+    assert isinstance(plain, RecurrentNetwork)
+    every = [[array] for array in arrays_of(plain.weights) if array is not None]
     return TunableStack(network, tied_arrays(opened) if has_layout(opened) else every)
 
 
 def _as_written(opened: OpenedModel, network: Bounded, output: PathLike | None) -> Bounded:
     """The network as it comes back from a file, which is what the user will get."""
-    is_module = isinstance(network, TracedNetwork) and opened.model.reference is not None
+    is_module = isinstance(unpadded(network), TracedNetwork) and opened.model.reference is not None
     if output is None and not (has_layout(opened) or is_module):
         return network
     with tempfile.TemporaryDirectory() as folder:
         _write(opened, network, path := Path(folder, Path(output or "model.pt").name))
-        return read_back(opened, network, path)
+        return padded_like(network, read_back(opened, unpadded(network), path))
 
 
-def _write(opened: OpenedModel, network: Bounded, path: Path) -> None:
+def _write(opened: OpenedModel, tuned: Bounded, path: Path) -> None:
+    network = unpadded(tuned)
     if isinstance(network, TracedNetwork):
         write_traced(opened, network, path)
     else:

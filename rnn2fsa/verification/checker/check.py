@@ -13,8 +13,16 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.specification import ANY, Specification
 from rnn2fsa.errors import Rnn2fsaError
+from rnn2fsa.networks.padded import PaddedNetwork, Unpadded, fed_network
 from rnn2fsa.networks.protocol import Model
-from rnn2fsa.verification.checker.bounds import Bounded, SetStepper, fingerprint, obstacle, on_sets
+from rnn2fsa.verification.checker.bounds import (
+    Bounded,
+    SetStepper,
+    fingerprint,
+    obstacle,
+    on_sets,
+    tables_for,
+)
 from rnn2fsa.verification.checker.certificate import ANY_MODEL, NOWHERE, Certificate, Invariant
 from rnn2fsa.verification.checker.enclosure import Enclosure
 from rnn2fsa.verification.checker.regions import Regions, covering, parts_of
@@ -43,13 +51,23 @@ def checking(network: Model, certificate: Certificate) -> Iterator[None]:
             "it was made for other weights, or with other options for reading them"
         )
     if certificate.invariant is None:
-        yield from _run_every_word(
-            network, claim.table(network, count_length=False), claim.max_length
-        )
+        table = claim.table(network, count_length=False)
+        if isinstance(network, PaddedNetwork):
+            yield from _ask_every_word(network, table, claim.max_length)
+        else:
+            yield from _run_every_word(network, table, claim.max_length)
         return
-    if reason := obstacle(network):
+    if reason := obstacle(fed := fed_network(network)):
         raise CertificateError(reason)
-    yield from _check_invariant(on_sets(network), claim.table(network), certificate.invariant)
+    refusal = CertificateError("words that are cut alike should get different answers")
+    for table in tables_for(network, claim):
+        try:
+            yield from _check_invariant(on_sets(fed), table, certificate.invariant)
+        except CertificateError as error:
+            refusal = error
+        else:
+            return
+    raise refusal
 
 
 def _check_invariant(
@@ -135,7 +153,7 @@ def _holds(regions: Regions, which: Ints, sets: Enclosure, shares: Floats) -> bo
         return False
 
 
-def _run_every_word(network: Bounded, table: Specification, longest: int | None) -> Iterator[None]:
+def _run_every_word(network: Unpadded, table: Specification, longest: int | None) -> Iterator[None]:
     """Depth first, in torch's own operations."""
     cells, rows = network.in_torch(), np.array(network.symbol_rows)
     at_once = max((1 << 17) // (network.width * len(rows)), 1)

@@ -5,6 +5,7 @@ Plain boxes go first, since they cost little. Then each box is cut down by an el
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -14,8 +15,9 @@ from rnn2fsa.automata.specification import Specification
 from rnn2fsa.budget import Meter
 from rnn2fsa.errors import ModelFailure
 from rnn2fsa.learning.queries import Queries
+from rnn2fsa.networks.padded import fed_network
 from rnn2fsa.search.comparison import Comparison
-from rnn2fsa.verification.checker.bounds import Bounded, fingerprint, obstacle, on_sets
+from rnn2fsa.verification.checker.bounds import Bounded, fingerprint, obstacle, on_sets, tables_for
 from rnn2fsa.verification.checker.certificate import Certificate, Invariant
 from rnn2fsa.verification.checker.check import CertificateError, checking
 from rnn2fsa.verification.checker.claim import Claim
@@ -55,6 +57,7 @@ class Prover:
 
     def __init__(self, network: Bounded, claim: Claim, meter: Meter) -> None:
         self.network, self.claim, self.meter = network, claim, meter
+        self._fed = fed_network(network)
         self.certificate: Certificate | None = None
         self.reason = "time ran out before a proof was tried"
         self.suspects: tuple[Ints, Ints] | None = None  # the last regions' table, and its failures
@@ -69,7 +72,7 @@ class Prover:
             yield
 
     def _attempts(self) -> Iterator[None]:
-        if reason := obstacle(self.network):
+        if reason := obstacle(self._fed):
             self.reason = reason
             return
         claim, symbols = self.claim, len(self.network.alphabet)
@@ -77,8 +80,10 @@ class Prover:
         if transitions * (1 + (claim.max_length or 0)) > MAX_TRANSITIONS:
             self.reason = f"the automaton has over {MAX_TRANSITIONS:,} transitions"
             return
-        table = claim.table(self.network)
-        for invariant in self._invariants(table):
+        tables = tables_for(self.network, claim, MAX_TRANSITIONS // len(self._fed.alphabet))
+        if not tables:
+            self.reason = "the padded words are too long, or are cut before the language decides"
+        for invariant in chain.from_iterable(zip_longest(*map(self._invariants, tables))):
             if invariant is None:
                 yield
                 continue
@@ -93,8 +98,8 @@ class Prover:
                 return
 
     def _invariants(self, table: Specification) -> Iterator[Invariant | None]:
-        width, symbols = self.network.width, len(self.network.alphabet)
-        sets, rng = on_sets(self.network), np.random.default_rng(0)
+        width, symbols = self._fed.width, len(self._fed.alphabet)
+        sets, rng = on_sets(self._fed), np.random.default_rng(0)
         most = min(MAX_FLOATS // (width * (width + 2 * symbols)), MAX_REGIONS)
         ellipsoids = width <= MAX_ELLIPSOID_WIDTH and len(table.wanted) < most
         for with_ellipsoids in (False, True)[: 1 + ellipsoids]:
@@ -103,7 +108,7 @@ class Prover:
             )
             if ellipsoids and not with_ellipsoids:
                 limit = min(limit, len(table.wanted) * max(width // 4, 8))
-            partition = Partition(self.network, table)
+            partition = Partition(self._fed, table)
             yield from partition.begin()
             goal = len(partition)
             while True:
@@ -117,7 +122,8 @@ class Prover:
                     self.reason = "the answer on the empty word is wrong, or too near a tie"
                     return
                 else:
-                    self.suspects = np.maximum(partition.targets, 0), growth.failed
+                    if self._fed is self.network:  # else the table's symbols are not the words'
+                        self.suspects = np.maximum(partition.targets, 0), growth.failed
                     self.reason = f"time ran out, and {len(partition):,} regions gave no proof"
                 if goal >= limit:
                     break

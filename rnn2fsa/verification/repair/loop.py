@@ -12,10 +12,12 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import draw_words, edit_words
 from rnn2fsa.automata.specification import ANY
 from rnn2fsa.budget import BudgetSpent, Meter
+from rnn2fsa.networks.padded import fed_network, with_weights_of
 from rnn2fsa.networks.training.trainer import FUSED_ADAM, Schedule, fit
 from rnn2fsa.verification.checker.bounds import Bounded
 from rnn2fsa.verification.decide import Verification, decide
 from rnn2fsa.verification.problem import VerificationProblem
+from rnn2fsa.verification.repair.padding import as_fed, ignoring_marks
 from rnn2fsa.verification.repair.tunable import Tunable
 from rnn2fsa.verification.repair.tuning import Tuning, skewed_odds
 
@@ -98,12 +100,13 @@ class RepairLoop:
         seed: int,
         progress: Callable[[TuningRound], None] | None = None,
     ) -> None:
-        self.network, self.problem, self.meter = module.network, problem, meter
+        assert isinstance(problem.model, Bounded)
+        self.network, self.problem, self.meter = problem.model, problem, meter
         self.seed, self.progress = seed, progress
         self.rounds: list[TuningRound] = []
         self._rng = np.random.default_rng([seed, 1])
         self._module = module
-        self._tuning = Tuning(module, module.network, problem)
+        self._tuning = Tuning(module, module.network, ignoring_marks(self.network, problem.table))
         self._counterexamples: list[WordBatch] = []
         self._clean = self._steps = 0
         self._best: tuple[float, Bounded, TuningRound] | None = None  # with its score
@@ -157,8 +160,8 @@ class RepairLoop:
         return self._tuning.loss(rng, step)
 
     def _score(self) -> float:
-        network, problem = self._module.tuned_network(), self.problem
-        words = self._words()
+        network = with_weights_of(self.network, self._module.tuned_network())
+        problem, words = self.problem, self._words()
         error, verification = errors_on(problem, network, words).rate, None
         seconds = min(_SECONDS_TO_VERIFY * (1 + self._clean), self.meter.seconds_left)
         if not error and not self.meter.exhausted:
@@ -201,7 +204,9 @@ class RepairLoop:
             *[found] * copies,
             WordBatch.of_rows(np.arange(len(self.problem.alphabet))[:, None]),
         ]
-        self._tuning.refill(network, WordBatch.join(everything), self._rng)
+        self._tuning.refill(
+            fed_network(network), as_fed(network, WordBatch.join(everything)), self._rng
+        )
 
     def _words(self) -> WordBatch:
         parts = ((1000, SHORT), (200, LONG))

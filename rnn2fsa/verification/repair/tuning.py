@@ -13,10 +13,9 @@ from torch.nn.functional import cross_entropy, huber_loss
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.automata.specification import ANY
+from rnn2fsa.automata.specification import ANY, Specification
 from rnn2fsa.automata.tables import breadth_first, number_rows
 from rnn2fsa.networks.protocol import Stepper
-from rnn2fsa.verification.problem import VerificationProblem
 from rnn2fsa.verification.prover.partition import SATURATION
 from rnn2fsa.verification.repair.tunable import Tunable
 
@@ -31,8 +30,8 @@ _SHRINK_FROM, _SHRINK_RAMP = 100, 200  # steps
 
 
 class Tuning:
-    def __init__(self, module: Tunable, network: Stepper, problem: VerificationProblem) -> None:
-        self.module, self.problem, self.table = module, problem, problem.table
+    def __init__(self, module: Tunable, network: Stepper, table: Specification) -> None:
+        self.module, self.table = module, table
         self._hidden = np.zeros((0, module.network.width), np.float32)
         self._states: Ints = np.zeros(0, np.int64)
         self._plans: Ints = np.zeros((0, _STEPS), np.int64)  # the next symbols, or -1 for any
