@@ -65,6 +65,7 @@ def command(
     """Learn an automaton from labelled words, or by querying an automaton or a grammar.
 
     From SAMPLE it finds the smallest automaton that fits, and says whether that is proved.
+    Lines of input/output steps give a Mealy machine.
     """
     from rnn2fsa.automata.formats import check_output, write_to_all
     from rnn2fsa.report.terminal.console import printable, standard_output

@@ -5,12 +5,15 @@ import pytest
 
 from rnn2fsa.automata.machines import Mealy
 from rnn2fsa.errors import InputError
+from rnn2fsa.languages.grammar import load_grammar
+from rnn2fsa.loading.opening import load_model
 from rnn2fsa.workflows.testing import assert_agrees
+from tests.verification.handmade import copy_of, save_state_dict
 
 PAGE = Path(__file__).parents[2] / "docs" / "testing.md"
 
 
-def test_the_examples_in_the_docs_fail_as_shown():
+def test_the_examples_in_the_docs_do_as_shown(tmp_path):
     page, names = PAGE.read_text(encoding="utf-8"), {}
     for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(block, names)
@@ -19,6 +22,16 @@ def test_the_examples_in_the_docs_fail_as_shown():
     assert str(failure.value) in " ".join(page.split())
     with pytest.raises(AssertionError):
         names["test_near_misses_are_refused"]()
+    names["test_addresses"]()
+    guard = names["test_the_network_keeps_its_rule"]
+
+    def network(name):
+        path = save_state_dict(copy_of(load_grammar(name).automaton), tmp_path / f"{name}.pt")
+        return load_model(path, alphabet="01", nonlinearity="tanh")
+
+    guard(network("tomita3"))
+    with pytest.raises(AssertionError, match="differ on '10'"):
+        guard(network("tomita4"))
 
 
 def test_a_right_function_passes_after_many_words():
@@ -47,8 +60,6 @@ def test_a_crash_is_a_difference():
 
 
 def test_a_network_by_path_and_as_an_object(shared):
-    from rnn2fsa.loading.opening import load_model
-
     path = shared / "networks" / "drifting" / "tomita4-gru.pt"
     for subject in (path, load_model(path)):
         with pytest.raises(AssertionError, match="on '0': the first accepts, the second rejects"):
