@@ -17,10 +17,14 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from rnn2fsa.loading.opening import Source, open_model
+from rnn2fsa.loading.evidence.candidates import ReadWith
+from rnn2fsa.loading.evidence.margins import nonlinearity_by_weights, with_doubt_of_pooling
+from rnn2fsa.loading.files.containers import find_contents, read_file
+from rnn2fsa.loading.inference.reading import read_contents
+from rnn2fsa.loading.options import ModelOptions
 
 UNTRAINED = 200
-STEPS = 300
+STEPS = 240
 # The number of symbols, and which words are members.
 TASKS: dict[str, tuple[int, Callable[[Tensor], Tensor]]] = {
     "holds 01": (3, lambda x: ((x[:, :-1] == 0) & (x[:, 1:] == 1)).any(1)),
@@ -43,13 +47,23 @@ def network(
     return nn.ModuleDict(layers | {"fc": nn.Linear(units, classes)})
 
 
-def nonlinearity(source: Source) -> str | None:
-    return open_model(source, kind="moore", doubtful=True).options.nonlinearity
+def reader(source: Path | dict[str, Tensor]) -> ReadWith:
+    contents = find_contents(
+        *(read_file(source) if isinstance(source, Path) else (source, "torch"))
+    )
+    return lambda change: read_contents(contents, ModelOptions(classes="numbers", **change), None)
 
 
-def is_pooling_asked(source: Source) -> bool:
-    asked = open_model(source, doubtful=True).open_choice
-    return asked is not None and "pooling" in asked.choices[0].options
+def nonlinearity(source: Path | dict[str, Tensor]) -> str | None:
+    read = reader(source)
+    finding = nonlinearity_by_weights(read, read({}))
+    return finding.flags["nonlinearity"] if finding else None
+
+
+def is_pooling_asked(source: Path | dict[str, Tensor]) -> bool:
+    read = reader(source)
+    assumed = with_doubt_of_pooling(read, read({})).assumption("pooling")
+    return assumed is not None and assumed.question is not None
 
 
 def measure_nonlinearity(folder: Path) -> None:

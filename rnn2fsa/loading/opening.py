@@ -22,6 +22,7 @@ from rnn2fsa.loading.choices import OpenChoice
 from rnn2fsa.loading.evidence.labels import as_classes
 from rnn2fsa.loading.evidence.settling import settle
 from rnn2fsa.loading.files.containers import find_contents, read_file
+from rnn2fsa.loading.files.vocabulary import given_symbols, in_order
 from rnn2fsa.loading.inference.predicting import (
     as_language_model,
     frame_of,
@@ -235,12 +236,19 @@ def _implied(
 def _words_to_choose_by(read: WordsReader, options: ModelOptions, path: PathLike) -> WordList:
     """The words, with the symbols that occur as their alphabet.
 
-    The model's alphabet says how to split them, if it is known and fits.
+    The model's alphabet, or else the given one, says how to split them, if it fits. It need not:
+    words may name numbered symbols, or spell out their start and end.
     """
+    known = None if options.alphabet is None else in_order(given_symbols(options.alphabet))
+    with suppress(InputError):
+        known = list(read(options, None).model.alphabet)
     try:
-        words = read_words(path, read(options, None).model.alphabet)
-    except InputError:
-        return read_words(path)
+        words = read_words(path, known)
+    except InputError as misfit:
+        try:
+            return read_words(path)
+        except InputError as error:  # whose advice may be to give the alphabet
+            raise (error if options.alphabet is None else misfit) from None
     used = {symbol for word in words.words for symbol in word}
     alphabet = [symbol for symbol in words.alphabet if symbol in used]
     return replace(words, alphabet=Alphabet(alphabet or words.alphabet))

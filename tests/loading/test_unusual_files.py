@@ -123,6 +123,9 @@ def test_a_vocabulary_that_may_have_been_shifted():
     with pytest.raises(InputError, match=r"--reserved 3 if .* --reserved 0 if"):
         load_model(saved)
     assert_same(load_model(saved, reserved="0"), net, lambda w: [row + 1 for row in as_rows(w)])
+    net.emb.weight.data[0] = 0
+    with pytest.raises(InputError, match="--reserved 3 if"):
+        load_model(saved, pad_to="none")
 
 
 def test_a_number_that_is_a_row_and_a_symbol():
@@ -193,3 +196,11 @@ def test_a_pickled_vocabulary(tmp_path, content):
     torch.save(content, tmp_path / "vocab.pt")
     for name in ("vocab.pkl", "vocab.pt"):
         assert in_order(given_symbols(str(tmp_path / name))) == ["b", "a"]
+
+
+def test_a_given_alphabet_is_not_asked_for_again(tmp_path):
+    (tmp_path / "words.txt").write_text("ab:1\nab\u200bd:0\n", encoding="utf-8")
+    for rows in (3, 9):
+        with pytest.raises(InputError, match="not in the alphabet"):
+            saved = Net(Plan(rows=rows)).state_dict()
+            load_model(saved, alphabet=SYMBOLS, words=tmp_path / "words.txt")

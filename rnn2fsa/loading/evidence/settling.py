@@ -161,9 +161,9 @@ class _Inquiry:
         if (cut := self._with_cut(change, reading)) != change:
             change, reading = cut, self.read(cut)
         if change:
-            reading = _noting(
-                reading, f"{typed(change)}, which reproduces {right:,} of {count:,} labels"
-            )
+            text = f"{typed(change)}, which reproduces {right:,} of {count:,} labels"
+            text += ", as do other choices that answer alike" * bool(support.rivals)
+            reading = _noting(reading, text)
         if right < count:
             text = f"the model itself gets {count - right:,} of {count:,} labels wrong; "
             if support.passed_over and support.passed_over.is_exact:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from typing import Any
 
@@ -63,7 +63,7 @@ def assign_rows(
     inputs: Inputs, options: ModelOptions, words: WordList | None
 ) -> tuple[InputRows, list[Assumption]]:
     names, origin, assumptions = _names(inputs, options, words)
-    by_row = _by_row(names, inputs.rows, options, origin)
+    by_row = _by_row(names, inputs, options, origin)
     start, end, pad, reserved = (
         _rows_of(option, options.given().get(option), by_row, inputs.rows)
         for option in ("start", "end", "pad", "reserved")
@@ -75,7 +75,9 @@ def assign_rows(
         taken |= set(pad) - {inputs.rows}
     padding_row = inputs.padding_row
     if padding_row is not None and padding_row not in taken and options.reserved is None:
-        is_short = names is not None and not by_row and len(names) < inputs.rows - len(taken)
+        # A table that gives the padding row to a symbol may or may not have been shifted past it.
+        is_clear = isinstance(names, list) or padding_row not in (names or ())
+        is_short = names and not by_row and is_clear and len(names) < inputs.rows - len(taken)
         if is_short or (names is None and not _holds(words, str(padding_row))):
             taken.add(padding_row)
             text = f"no word holds row {padding_row}, which is for padding (--reserved)"
@@ -90,7 +92,8 @@ def assign_rows(
     elif len(names) == len(free):
         symbols = dict(zip(free, in_order(names), strict=True))
     else:
-        raise _wrong_size(inputs, options, len(names), free, origin)
+        kept = listed(options.reserved) or [row for row in [padding_row] if row in taken]
+        raise _wrong_size(inputs, replace(options, reserved=kept), len(names), free, origin)
     spare = [
         row
         for row in range(inputs.rows)
@@ -122,8 +125,7 @@ def _names(
     if options.alphabet is not None:
         return given_symbols(options.alphabet), "--alphabet", []
     if saved := saved_symbols(inputs.beside, inputs.rows):
-        key, names = saved
-        return names if isinstance(names, dict) else dict(enumerate(names)), f"its {key!r}", []
+        return saved[1], f"its {saved[0]!r}", []
     if words is None or set(words.alphabet).issubset(map(str, range(inputs.rows))):
         return None, "", []
     symbols = words.alphabet
@@ -133,14 +135,16 @@ def _names(
     return list(symbols), "--words", [Assumption(text, others, {"alphabet": tuple(symbols)})]
 
 
-def _by_row(names: Names | None, rows: int, options: ModelOptions, origin: str) -> dict[int, str]:
+def _by_row(
+    names: Names | None, inputs: Inputs, options: ModelOptions, origin: str
+) -> dict[int, str]:
     """The names by row, or nothing if they only name, in order, the rows that flags leave.
 
     Numbers from 0 that stop a little short may have been shifted past some markers.
     """
     if names is None:
         return {}
-    by_row = names if isinstance(names, dict) else dict(enumerate(names))
+    by_row, rows = names if isinstance(names, dict) else dict(enumerate(names)), inputs.rows
     if len(names) == rows and max(by_row) == rows - 1:
         return by_row
     if isinstance(names, dict) and not 0 <= min(by_row) <= max(by_row) < rows:
@@ -148,11 +152,16 @@ def _by_row(names: Names | None, rows: int, options: ModelOptions, origin: str) 
             f"it has input rows 0 to {rows - 1} but {origin} numbers its symbols {min(by_row)} to "
             f"{max(by_row)}. Use the vocabulary that this model was trained with."
         )
-    has_gaps = max(by_row) >= len(by_row)
-    has_room = isinstance(names, dict) and rows - len(names) > MOST_MARKER_ROWS
-    has_markers = len(names) < rows and any(map(marker_role, by_row.values()))
-    is_whole = has_markers and (isinstance(names, dict) or options.reserved is None)
-    return by_row if has_gaps or has_room or is_whole else {}
+    if max(by_row) >= len(by_row):  # it has gaps
+        return by_row
+    if len(names) > rows or (isinstance(names, list) and options.reserved is not None):
+        return {}
+    if any(map(marker_role, by_row.values())):
+        at_padding = by_row.get(-1 if inputs.padding_row is None else inputs.padding_row, "<pad>")
+        return by_row if marker_role(at_padding) in ("pad", "unknown") else {}
+    is_the_models = isinstance(names, dict) or options.alphabet is None
+    has_room = is_the_models and rows - len(names) > MOST_MARKER_ROWS and origin != "--words"
+    return by_row if has_room and inputs.padding_row not in by_row else {}
 
 
 def _rows_of(option: str, given: Any, names: dict[int, str], rows: int) -> list[int]:

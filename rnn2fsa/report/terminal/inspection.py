@@ -24,6 +24,8 @@ def print_assumptions(assumptions: Sequence[str]) -> None:
 def inspection(
     opened: "OpenedModel", path: Path | None, words: Path | None, *, ignore_empty: bool
 ) -> dict[str, Any]:
+    from rnn2fsa.verification.checker.bounds import Bounded
+
     model, doubt = opened.model, opened.reading.doubt
 
     def command(change: Change) -> str:
@@ -45,6 +47,7 @@ def inspection(
         "classes": list(model.classes),
         "kind": model.kind,
         "black_box": not isinstance(model, Stepper),
+        "provable": isinstance(model, Bounded),
         "assumptions": list(opened.assumptions),
         "labels": opened.label_agreement(ignore_empty),
         "missing": missing[:1].upper() + missing[1:] or None,
@@ -63,7 +66,7 @@ def print_inspection(facts: dict[str, Any]) -> None:
         else f"{len(classes):,}: {listed}",
         "use": "a black box: extraction without refinement, and no proofs"
         if facts["black_box"]
-        else "stepped: extraction with refinement, and proofs",
+        else f"stepped: extraction with refinement, and {'no ' * (not facts['provable'])}proofs",
     }
     if facts["kind"] == "probabilistic":
         rows["answers"] = "a language model: the probability of each next symbol"
