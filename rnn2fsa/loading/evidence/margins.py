@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.errors import InputError
 from rnn2fsa.loading.evidence.candidates import ReadWith
@@ -21,6 +22,7 @@ _WORDS_OF_A_LENGTH = 144
 # In logits, at the first percentile. Training has no reason to push them beyond the second.
 _SURE_MARGIN, _EXPLODING_MARGIN = 3.0, 15.0
 _MOST_SPREAD = 0.8
+_STEADY, _STEADIER = 0.1, 0.75
 _FEWEST_OTHER_ANSWERS, _NOTABLE_SHARE = 0.005, 0.08
 
 
@@ -28,8 +30,9 @@ _FEWEST_OTHER_ANSWERS, _NOTABLE_SHARE = 0.005, 0.08
 class Margins:
     low: float  # the first percentile
     spread: float  # the standard deviation of their logarithms
+    unsteadiness: float  # the same, among words that get one answer
     other_answers: float  # the share of words that do not get the commonest answer
-    answers: np.ndarray
+    answers: Ints
 
     @staticmethod
     def of(reading: Reading, lengths: Iterable[int]) -> "Margins":
@@ -40,10 +43,12 @@ class Margins:
             scores = reading.model.scores(WordBatch.of_lengths(symbols, each))
             second, best = np.partition(scores, -2, axis=1)[:, -2:].T
             margins = np.nan_to_num(best - second, posinf=0)
-        answers = scores.argmax(axis=1)
+        answers, logs = scores.argmax(axis=1), np.log(margins + 1e-3)
+        means = np.bincount(answers, logs) / np.maximum(np.bincount(answers), 1)
         return Margins(
             float(np.percentile(margins, 1)),
-            float(np.log(margins + 1e-3).std()),
+            float(logs.std()),
+            float((logs - means[answers]).std()),
             1 - np.bincount(answers).max() / len(answers),
             answers,
         )
@@ -55,7 +60,8 @@ class Margins:
 
     def are_notably_steadier(self, usual: "Margins") -> bool:
         differ = min(self.other_answers, (self.answers != usual.answers).mean()) > _NOTABLE_SHARE
-        return bool(differ and self.look_trained and self.spread < usual.spread)
+        is_steadier = usual.unsteadiness > max(self.unsteadiness / _STEADIER, _STEADY)
+        return bool(differ and is_steadier and self.look_trained)
 
 
 def nonlinearity_by_weights(read: ReadWith, usual: Reading) -> Assumption | None:
