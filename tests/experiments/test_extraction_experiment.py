@@ -1,9 +1,11 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 import torch
 
+import rnn2fsa
 from rnn2fsa.automata.formats import read_automaton
 from rnn2fsa.experiments.extraction.study import nesting_depth
 from rnn2fsa.languages.grammar import load_grammar
@@ -30,6 +32,16 @@ def test_the_word_shown_is_one_that_the_network_gets_wrong(cli, tmp_path):
     network = network_from_checkpoint(torch.load(tmp_path / run["checkpoint"], weights_only=True))
     assert network.run(run["wrong_on"]) != load_grammar("parens").run(run["wrong_on"])
     assert run["wrong_text"] in printed and "The ladder for parentheses" in printed
+
+
+def test_faults_against_the_true_language_come_in_families(cli, tmp_path):
+    run = json.loads(cli(*SMOKE, "--task", "lists", "-o", tmp_path, "--json").stdout)
+    network, language = rnn2fsa.load_model(tmp_path / run["checkpoint"]), load_grammar("lists")
+    assert run["families"] and "Families of faults" in (tmp_path / "index.html").read_text()
+    for family in run["families"]:
+        word = family["example"]
+        assert re.fullmatch(family["regex"], "".join(word))
+        assert network.run(word) == family["network"] != language.run(word)
 
 
 def test_nesting_depth():

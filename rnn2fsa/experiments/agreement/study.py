@@ -58,7 +58,7 @@ PRESETS = {
     "standard": Preset(
         size=128,
         embedding=64,
-        steps=4000,
+        steps=3000,
         made_sentences=50_000,
         text_words=6e6,
         recipe=Recipe(batch=192, sentences=96, dropout=0.1, borrowed=0.5),

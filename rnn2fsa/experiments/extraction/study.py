@@ -10,8 +10,9 @@ from itertools import product
 import numpy as np
 
 from rnn2fsa.automata.alphabet import Alphabet, Word
+from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import DFA, Automaton
-from rnn2fsa.budget import Budget
+from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.experiments.protocol import Column, Drawing, Results, Run, Setup, Table
 from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.extraction.finite.result import Extraction
@@ -20,12 +21,16 @@ from rnn2fsa.languages.grammar import Grammar, load_grammar
 from rnn2fsa.languages.sampling import balanced
 from rnn2fsa.loading.opening import load_model
 from rnn2fsa.networks.protocol import Model
+from rnn2fsa.search.comparison import Comparison
+from rnn2fsa.search.families import find_families
 from rnn2fsa.workflows.extract import extract
 from rnn2fsa.workflows.train import train
 
 _LONGEST_TRAINED = {"random": 20, "lists": 30, "parens": 30, "email": 30}
 _LARGEST_DRAWN = 40
 _EXAMPLES = 2000
+_VERBS = ("rejects", "accepts")
+_FAMILY_BUDGET = Budget(queries=200_000)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,6 +102,13 @@ _EXTRACTION = (
     Column("extraction_seconds", "time", "seconds"),
 )
 _FAULTS = (*_NETWORK, Column("network_says", "it wrongly"), Column("wrong_text", "word"))
+_FAMILIES = (
+    *_NETWORK,
+    Column("network_says", "it wrongly"),
+    Column("regex", "words like"),
+    Column("precision", "precision", "share"),
+    Column("share", "of all faults", "share"),
+)
 _LADDERS = (*_NETWORK, Column("ladder_text", "states (depth)"))
 
 
@@ -123,13 +135,15 @@ def _measure(language: str, size: int, trial: Trial) -> Run:
     examples = _examples(trial.task, grammar, seed)
     found = extract(network, words=examples, budget=preset.budget, seed=seed)
     assert isinstance(found, Extraction)
+    seconds, faults = time.perf_counter() - began, _faults(found, grammar, network)
     run = {
         "language": language,
         "network": f"{trial.model} {preset.layers}×{size}",
         **training,
-        "extraction_seconds": time.perf_counter() - began,
+        "extraction_seconds": seconds,
         **_judged(found, grammar),
-        **_fault(found, grammar, network),
+        **_shortest_fault(faults, grammar, network),
+        "families": _families(faults, grammar, network, seed),
     }
     trial.found.drawings += _drawings(trial.name, run, found)
     return run
@@ -208,20 +222,36 @@ def _judged(found: Extraction, grammar: Grammar) -> Run:
     return figures | {"exact": exact, "verdict": "exact" if exact else inexact}
 
 
-def _fault(found: Extraction, grammar: Grammar, network: Model) -> Run:
-    """The shortest word that extraction points to on which the network leaves the language."""
+def _faults(found: Extraction, grammar: Grammar, network: Model) -> list[Word]:
+    """The words that extraction points to on which the network leaves the language."""
     words = {fault.word for fault in found.faults}
     for rung in found.ladder:
         truth = grammar.automaton or _parentheses(grammar.alphabet, rung.states)
         words.add(rung.automaton.separating_word(truth) or ())
-    for word in sorted(words, key=lambda word: (len(word), word)):
-        if (answer := network.replay(word)) != grammar.run(word):
-            return {
-                "wrong_on": word,
-                "wrong_text": grammar.alphabet.format(word),
-                "network_says": "accepts" if answer else "rejects",
-            }
-    return {"wrong_on": None}
+    ordered = sorted(words, key=lambda word: (len(word), word))
+    return [word for word in ordered if network.replay(word) != grammar.run(word)]
+
+
+def _shortest_fault(faults: list[Word], grammar: Grammar, network: Model) -> Run:
+    if not faults:
+        return {"wrong_on": None}
+    return {
+        "wrong_on": faults[0],
+        "wrong_text": grammar.alphabet.format(faults[0]),
+        "network_says": _VERBS[bool(network.replay(faults[0]))],
+    }
+
+
+def _families(faults: list[Word], grammar: Grammar, network: Model, seed: int) -> list[Run]:
+    """Against the true language, where that is regular."""
+    if grammar.automaton is None:
+        return []
+    comparison = Comparison.of(grammar.automaton, network, Meter(_FAMILY_BUDGET))
+    known = WordBatch.encode(comparison.alphabet, faults)
+    return [
+        {**family.to_dict(), "network_says": _VERBS[bool(family.network)]}
+        for family in find_families(comparison, known, np.random.default_rng(seed))
+    ]
 
 
 def _drawings(name: str, run: Run, found: Extraction) -> list[Drawing]:
@@ -245,6 +275,10 @@ def _summary(runs: list[Run]) -> str:
     )
 
 
+def _named(run: Run) -> Run:
+    return {column.key: run[column.key] for column in _NETWORK}
+
+
 def _tables(runs: list[Run]) -> list[Table]:
     tables = [
         Table("Training", _TRAINING, runs, "On new words of up to twice the training length."),
@@ -254,6 +288,12 @@ def _tables(runs: list[Run]) -> list[Table]:
             _FAULTS,
             [run for run in runs if run["wrong_on"] is not None],
             "The shortest word that extraction pointed to, replayed on the network.",
+        ),
+        Table(
+            "Families of faults",
+            _FAMILIES,
+            [family | _named(run) for run in runs for family in run["families"]],
+            "Precision is the share of new words from the regex that the network gets wrong.",
         ),
         Table(
             "The ladder for parentheses",

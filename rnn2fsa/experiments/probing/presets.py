@@ -25,7 +25,7 @@ PRESETS = {
     ),
     "standard": Preset(
         sizes=(64, 128, 256),
-        steps=3000,
+        steps=2500,
         batch=128,
         uses_muon=True,
         probe_steps=3000,

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rnn2fsa.automata.formats import write_automaton
@@ -9,7 +10,7 @@ from rnn2fsa.experiments.folder import FIGURES, ResultsFolder
 from rnn2fsa.experiments.protocol import Results, Setup
 from rnn2fsa.files import write_atomically
 from rnn2fsa.report.html.experiment import write_experiment
-from rnn2fsa.report.plots import write_plot
+from rnn2fsa.report.plots import plot_picture
 from rnn2fsa.report.tables import table_cells
 from rnn2fsa.report.terminal.console import printable
 
@@ -48,27 +49,33 @@ def results_lines(results: Results) -> list[str]:
 def write_results(name: str, setup: Setup, results: Results, reports: Sequence[Path] = ()) -> Path:
     """Returns the page to tell of."""
     folder = setup.output
-    plots = {f"{plot.name}.svg": plot for plot in results.plots}
+    plots = {f"{plot.name}.svg": plot_picture(plot, "svg") for plot in results.plots}
     automata = {f"{d.name}.{end}": d.automaton for d in results.drawings for end in ("svg", "json")}
     for file in (*plots, *automata):
         folder.check_free(file)
-    for file, plot in plots.items():
-        with folder.writing(file) as path:
-            write_plot(plot, path)
+    for file, picture in plots.items():
+        folder.write(file, picture)
     for file, automaton in automata.items():
         with folder.writing(file) as path:
             write_automaton(automaton, path, hide_dead=file.endswith(".svg"))
     title = f"rnn2fsa experiment {name}, preset {setup.preset}, seed {setup.seed}"
-    return write_summary(folder, title, results_dict(name, setup, results), results, reports)
+    drawn = [(plot.caption, plots[f"{plot.name}.svg"]) for plot in results.plots]
+    figures, undrawn = results_dict(name, setup, results), replace(results, plots=())
+    return write_summary(folder, title, figures, undrawn, reports, drawn)
 
 
 def write_summary(
-    folder: ResultsFolder, title: str, figures: object, results: Results, reports: Sequence[Path]
+    folder: ResultsFolder,
+    title: str,
+    figures: object,
+    results: Results,
+    reports: Sequence[Path],
+    pictures: Sequence[tuple[str, bytes]] = (),
 ) -> Path:
     """The figures and the page, with a copy in each of `reports`. Returns the path to tell of."""
     folder.write(FIGURES, f"{json.dumps(figures, indent=1, allow_nan=False)}\n")
     with folder.writing(PAGE) as path:
-        write_experiment(path, title, results)
+        write_experiment(path, title, results, pictures)
     for report in reports:
         write_atomically(report, (folder.path / PAGE).read_bytes())
     return reports[0] if reports else folder.path / PAGE
