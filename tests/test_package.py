@@ -1,3 +1,4 @@
+import ast
 import re
 import runpy
 import sys
@@ -46,3 +47,11 @@ def test_all_that_the_package_imports_is_declared():
     for module in modules:
         names = {name.lower().replace("_", "-") for name in providers.get(module, [module])}
         assert names & declared, module
+
+
+def test_no_module_imports_a_private_name_of_another():
+    """Ruff checks this only for other packages."""
+    for path in (ROOT / "rnn2fsa").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("rnn2fsa"):
+                assert not any(each.name.startswith("_") for each in node.names), path

@@ -2,12 +2,14 @@ import json
 import re
 from dataclasses import replace
 from html import unescape
+from pathlib import Path
 
 import pytest
 
-from rnn2fsa import DFA, Budget, extract, load_grammar
+from rnn2fsa import DFA, Budget, Moore, extract, load_grammar
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.experiments.protocol import Column, Drawing, Plot, Results, Series, Setup, Table
+from rnn2fsa.extraction.finite.summary import error_texts, fidelity_lines
 from rnn2fsa.loading.opening import open_model
 from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.report.html import Subject
@@ -77,6 +79,38 @@ def test_the_page_finds_no_faults_of_its_own(flipping, tmp_path):
     write_extraction(path := tmp_path / "a.html", result, Subject("model", flipping[0]))
     assert not result.faults and not embedded(path)[0]["replayed"]
     assert "no word that breaks it" in headline(path)
+
+
+def test_the_page_has_the_terminals_figures_and_families(flipping, flipping_report):
+    result, page = flipping[1], unescape(flipping_report.read_text())
+    assert result.families and fidelity_lines(result)
+    figures = [*fidelity_lines(result), *error_texts(result.evidence, result.best)]
+    assert all(text in page for text in [*figures, *(each.regex for each in result.families)])
+
+
+def test_an_unreliable_rule_says_so_first(flipping, tmp_path):
+    result = replace(flipping[1], fidelity=replace(flipping[1].fidelity, reliable=False))
+    write_extraction(path := tmp_path / "a.html", result, None)
+    assert headline(path).startswith("No small automaton")
+
+
+def test_a_moore_ladder_gives_the_networks_answer(tmp_path):
+    count = Moore("ab", [[1, 0], [2, 1], [3, 2], [0, 3]], ["w", "x", "y", "z"])
+    reported(network_of(count), path := tmp_path / "a.html")
+    replayed = embedded(path)[1]["replayed"]
+    assert replayed and all(said == count.run(text) for text, said, _ in replayed)
+
+
+def test_states_show_the_users_words_in_pages_and_pictures(cli, model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("words.txt").write_text("".join(f"{number:b}\n" for number in range(200)))
+    flags = "--words", "words.txt", "--max-queries", 8000, "--run", "run", "--json"
+    printed = cli("extract", model, *flags, "-o", "a.html", "-o", "a.svg").stdout
+    assert cli("convert", "run", "-o", "b.svg").exit_code == 0
+    assert Path("a.svg").read_text() == Path("b.svg").read_text()
+    for state in json.loads(printed)["visitors"]:
+        assert f"{state['count']} words" in Path("a.svg").read_text()
+        assert f"<code>{state['examples'][0]}</code>" in Path("a.html").read_text()
 
 
 def test_a_proof_of_another_rung_is_not_claimed_for_the_rule(flipping, tmp_path):

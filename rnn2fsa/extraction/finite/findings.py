@@ -117,7 +117,7 @@ def _chart(result: Extraction, rungs: Sequence[Rung]) -> LengthChart:
         curves=[rung.length_errors for rung in rungs],
         baseline=[each.constant for each in lengths],
         baseline_name="the best constant answer",
-        note="These are the words behind the ladder's errors, divided by their length.",
+        note="These are the words behind the ladder's errors, grouped by their length.",
     )
 
 

@@ -16,6 +16,7 @@ from rnn2fsa.report.html import Subject
 from rnn2fsa.report.html.exhibits import exhibit, explorer, with_examples
 from rnn2fsa.report.html.hidden_states import hidden_chart
 from rnn2fsa.report.html.pages import write_page
+from rnn2fsa.report.html.state_table import state_rows
 from rnn2fsa.report.html.walks import usual_words
 from rnn2fsa.report.terminal.console import counted
 
@@ -53,7 +54,8 @@ def write_extraction(
         for rung in rungs
     ]
     alphabet, rule = result.rule.automaton.alphabet, rungs.index(result.rule)
-    families = with_examples(findings.families, alphabet, kind.picture_notes(result, result.rule))
+    notes = kind.picture_notes(result, result.rule)
+    families = with_examples(findings.families, alphabet, notes)
     faults = [*(example for _, example in families), *findings.faults]
     replayed = [*(row.counterexample for row in findings.rows), *faults]
     write_page(
@@ -65,6 +67,7 @@ def write_extraction(
         findings=findings,
         rule=explorer(alphabet, [exhibits[rule]], faults),
         families=families,
+        states=state_rows(result.rule.automaton, notes),
         ladder=explorer(alphabet, exhibits, list(filter(None, replayed))),
         first=rungs.index(first),
         charts={"rule": rule, "errors": errors, "hidden": hidden},

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 
+from rnn2fsa.automata.drawing.sketches import Notes
 from rnn2fsa.automata.kinds import AnyAutomaton
 from rnn2fsa.extraction.kinds import kind_named
 from rnn2fsa.extraction.result import Result
@@ -24,14 +25,18 @@ _NAMESPACE = '<svg xmlns="http://www.w3.org/2000/svg"'
 
 def notebook_html(result: object) -> str:
     automaton: AnyAutomaton | None = None
+    notes, assumptions = Notes(), tuple[str, ...]()
     match result:
         case Result():
-            sections, automaton = kind_named(result.kind).summary(result), result.rule.automaton
+            kind, assumptions = kind_named(result.kind), result.assumptions
+            sections, automaton = kind.summary(result), result.rule.automaton
+            notes = kind.picture_notes(result, result.rule)
             sections += [[f"Warning: {warning}"] for warning in result.warnings]
         case Verification():
             sections, automaton = [verification_lines(result)], result.scope.against.automaton
+            assumptions = result.assumptions
         case Repaired():
-            sections = [repair_lines(result)]
+            sections, assumptions = [repair_lines(result)], result.after.verification.assumptions
         case Trained():
             sections = [training_lines(result)]
         case TrainedLanguageModel():
@@ -42,11 +47,11 @@ def notebook_html(result: object) -> str:
             sections, automaton = [sample_lines(result, result.automaton.size)], result.automaton
         case _:
             raise TypeError(f"{type(result).__name__} has no display.")
-    if assumptions := getattr(result, "assumptions", ()):
+    if assumptions:
         sections.append(["Assumed", *assumptions])
     picture = note = ""
     if automaton:
-        view = views_of(automaton, None, hide_dead=False, is_main=False)[0]
+        view = views_of(automaton, None, hide_dead=False, is_main=False, notes=notes)[0]
         svg, note = view["svg"].replace("<svg", _NAMESPACE, 1), view["note"]
         picture = b64encode(svg.encode()).decode()
     return rendered("notebook", sections=sections, picture=picture, note=note)
