@@ -46,9 +46,9 @@ def timed_fit(trial, module, loss, score, schedule, optimiser=FUSED_ADAM, label=
 if __name__ == "__main__":
     torch.set_num_threads(1)
     Trial.fit = timed_fit
-    figures = cell._figures  # noqa: SLF001  (An untrained transducer never ends its targets.)
+    figures = cell._figures
     cell._figures = (
-        lambda model, corpus, beam: figures(  # noqa: SLF001
+        lambda model, corpus, beam: figures(
             model, replace(corpus, test=corpus.training[:1], development=corpus.training[:1]), beam
         )
     )

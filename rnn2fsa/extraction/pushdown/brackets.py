@@ -32,7 +32,7 @@ class Brackets:
         """`members` come shortest first."""
         roles = find_roles(members, width, meter)
         members = members.take(depths_of(roles, members) >= 0)
-        met = Brackets(roles, np.arange(0))._met(members)
+        met = Brackets(roles, np.arange(0)).pairs_met(members)
         pairs, which = np.unique(met[met >= 0], return_inverse=True)
         weights = np.bincount(which, np.repeat(weights_of(members), members.lengths)[met >= 0])
         commonest = np.zeros(width)
@@ -43,11 +43,11 @@ class Brackets:
 
     def fit(self, words: WordBatch, deepest: float = np.inf) -> Bools:
         """Which words are balanced, with every pair matching, and no deeper than that."""
-        met, found = self._met(words), depths_of(self.roles, words)
+        met, found = self.pairs_met(words), depths_of(self.roles, words)
         strays = np.append(0, np.cumsum((met >= 0) & ~np.isin(met, self.pairs)))[words.offsets]
         return np.asarray((found >= 0) & (found <= deepest) & (np.diff(strays) == 0))
 
-    def _met(self, words: WordBatch) -> Ints:
+    def pairs_met(self, words: WordBatch) -> Ints:
         opened = openers(self.roles, words.symbols, words.offsets).astype(np.int64)
         return np.where(opened < 0, -1, opened * len(self.roles) + words.symbols)
 

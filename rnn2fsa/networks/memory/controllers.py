@@ -53,7 +53,7 @@ class MemoryLSTM(nn.Module):
         super().__init__()
         size, width = shape.size, shape.width
         self.memory = MEMORIES[shape.model]()
-        self.size, self.ends = size, self.memory._ends
+        self.size, self.ends = size, self.memory.ends
         self.read_size = self.ends * width
         self.start = nn.Parameter(torch.zeros(2, 1, size))
         self.feed = nn.Linear(shape.embedding, 4 * size)
@@ -82,7 +82,7 @@ class MemoryLSTM(nn.Module):
             cell = torch.addcmul(keep * cell, enter, new.tanh())
             hidden = show * cell.tanh()
             value, push, pop = self.actions(torch.addmm(self.act.bias, hidden, act))
-            read, memory = self.memory._step(value, push, pop, memory)
+            read, memory = self.memory.step_unchecked(value, push, pop, memory)
             seen = torch.cat([hidden, read.flatten(1)], dim=1)
             outputs.append(seen)
         return torch.stack(outputs), State(seen, cell, memory)

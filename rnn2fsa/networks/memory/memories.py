@@ -19,32 +19,32 @@ from rnn2fsa.networks.memory.growing import Growing
 class MemoryState:
     """What a memory holds, from the bottom to the top. Stepping it again leaves it as it is."""
 
-    _edges: Tensor  # (batch, 1, count + 1), rising
-    _vectors: Growing
+    edges: Tensor  # (batch, 1, count + 1), rising
+    vectors: Growing
 
     @property
     def strengths(self) -> Tensor:
         """(batch, count)"""
-        return self._edges[:, 0].diff()
+        return self.edges[:, 0].diff()
 
     @property
     def values(self) -> Tensor:
         """(batch, count, width)"""
-        return self._vectors.rows
+        return self.vectors.rows
 
     def take(self, rows: Tensor) -> "MemoryState":
         """Those rows of the batch, as a beam search needs."""
-        return MemoryState(self._edges[rows], Growing(self.values[rows]))
+        return MemoryState(self.edges[rows], Growing(self.values[rows]))
 
     def detach(self) -> "MemoryState":
         """Cut off from the past, for truncated backpropagation."""
-        return MemoryState(self._edges.detach(), Growing(self.values.detach()))
+        return MemoryState(self.edges.detach(), Growing(self.values.detach()))
 
 
 class Memory(nn.Module):
     """It has no weights: a controller of yours gives the values, pushes and pops."""
 
-    _ends = 1
+    ends = 1
 
     def forward(
         self, value: Tensor, push: Tensor, pop: Tensor, state: MemoryState | None = None
@@ -54,7 +54,7 @@ class Memory(nn.Module):
         `value` and the read are (batch, width), and `push` and `pop` are (batch,). For a deque they
         are (batch, 2, width) and (batch, 2), with the top first.
         """
-        ends = (2,) if self._ends == 2 else ()
+        ends = (2,) if self.ends == 2 else ()
         batch, width = (len(value), value.shape[-1]) if value.dim() else (0, 0)
         if value.shape != (batch, *ends, width) or not push.shape == pop.shape == (batch, *ends):
             shapes = ", ".join(str(tuple(each.shape)) for each in (value, push, pop))
@@ -65,19 +65,19 @@ class Memory(nn.Module):
                 f"The state has the batch and width {tuple(state.values.shape[::2])}, and the "
                 f"value {batch, width}. Keep both the same from step to step."
             )
-        push, pop = (each.reshape(batch, self._ends, 1) for each in (push, pop))
-        read, state = self._step(value.reshape(batch, self._ends, width), push, pop, state)
+        push, pop = (each.reshape(batch, self.ends, 1) for each in (push, pop))
+        read, state = self.step_unchecked(value.reshape(batch, self.ends, width), push, pop, state)
         return read.view(value.shape), state
 
-    def _step(
+    def step_unchecked(
         self, value: Tensor, push: Tensor, pop: Tensor, state: MemoryState | None
     ) -> tuple[Tensor, MemoryState]:
         """Unchecked, on (batch, ends, width) and (batch, ends, 1)."""
         if state is None:
             state = MemoryState(push.new_zeros(len(push), 1, 1), Growing(value[:, :0].detach()))
-        edges, within_reach = self._moved(state._edges, push, pop)
-        top, bottom = value.chunk(2, dim=1) if self._ends == 2 else (value, None)
-        vectors = state._vectors.extended(bottom, top)
+        edges, within_reach = self._moved(state.edges, push, pop)
+        top, bottom = value.chunk(2, dim=1) if self.ends == 2 else (value, None)
+        vectors = state.vectors.extended(bottom, top)
         return within_reach.diff().bmm(vectors.rows), MemoryState(edges, vectors)
 
     def _moved(self, edges: Tensor, push: Tensor, pop: Tensor) -> tuple[Tensor, Tensor]:
@@ -107,7 +107,7 @@ class NeuralQueue(Memory):
 class NeuralDeque(Memory):
     """Pops the top, pops the bottom, pushes at both ends and reads both."""
 
-    _ends = 2
+    ends = 2
 
     def _moved(self, edges: Tensor, push: Tensor, pop: Tensor) -> tuple[Tensor, Tensor]:
         # The top is at 0, but for the bottom's own pop and read.
