@@ -39,7 +39,7 @@ def network_of(automaton):
 
 
 @st.composite
-def weighted_automata(draw, alphabets=("ab", "abc", ["the", "a b", "@0@"])):
+def weighted_automata(draw, alphabets=("ab", "abc", ("the", "a b", "@0@"))):
     alphabet, size = draw(st.sampled_from(alphabets)), draw(st.integers(1, 5))
     rng = np.random.default_rng(draw(st.integers(0, 1000)))
     rows = rng.dirichlet(np.ones(len(alphabet) + 1), size) + 0.05

@@ -114,9 +114,10 @@ def test_it_works_by_keyboard(visit, flipping, flipping_report):
     tab_to("#rungs input")
     page.keyboard.press("ArrowUp")
     below = result.ladder[result.ladder.index(result.best) - 1]
+    title = "the rule" if below is result.rule else f"the rung of {below.states} state"
     assert page.get_attribute("#rungs :checked", "aria-label").endswith(f" {below.states} states")
-    assert f"the rung of {below.states} states" in page.inner_text("#ladder .answer")
-    assert f"the rung of {below.states} states" in page.inner_text("#errors .legend")
+    assert title in page.inner_text("#ladder .answer")
+    assert title in page.inner_text("#errors .legend")
 
 
 def test_a_rungs_counterexample_plays_through_that_rung(visit, flipping, flipping_report):
@@ -194,10 +195,11 @@ def test_a_language_model_opens_legibly_and_compares_like_with_like(visit, langu
     assert own == f"{gap.automaton:.3f} {following}" and network == f"{gap.network:.3f} {following}"
 
 
-def test_the_ladder_shows_its_rule_and_names_its_picture(visit, flipping, flipping_report):
+def test_the_ladder_shows_its_rule_and_names_its_picture(visit, flipping_report):
     page = visit(flipping_report)
     assert page.eval_on_selector("#rungs", "(box) => box.scrollHeight <= box.clientHeight")
-    assert page.inner_text("#rung-title") == f"The rung of {flipping[1].best.states} states"
+    page.click("#rungs tbody tr >> nth=0")
+    assert page.inner_text("#rung-title") == "The rung of 1 state"
 
 
 def test_a_sweeps_counterexamples_are_whole_and_can_be_stepped(visit, tmp_path):

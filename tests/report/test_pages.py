@@ -51,7 +51,7 @@ def test_every_word_shown_has_the_networks_own_answer(flipping, flipping_report)
     network = flipping[0].model
     assert headline(flipping_report) == "We found a rule of 4 states, and the network breaks it."
     rule, ladder, _ = embedded(flipping_report)
-    assert len(rule["replayed"]) == len(flipping[1].faults) > 0
+    assert len(rule["replayed"]) == len(flipping[1].faults) + len(flipping[1].families) > 0
     for text, said, _ in ladder["replayed"]:
         assert output_text(network.replay(network.alphabet.parse(text))) == said
 
@@ -114,7 +114,9 @@ def test_states_show_the_users_words_in_pages_and_pictures(cli, model, tmp_path,
 
 
 def test_a_proof_of_another_rung_is_not_claimed_for_the_rule(flipping, tmp_path):
-    write_extraction(path := tmp_path / "a.html", replace(flipping[1], stopped="proved"), None)
+    closer = replace(flipping[1].rule, choosing_error=-1)
+    result = replace(flipping[1], ladder=(*flipping[1].ladder, closer), faults=(), stopped="proved")
+    write_extraction(path := tmp_path / "a.html", result, None)
     assert "proved" not in headline(path)
 
 

@@ -61,7 +61,7 @@ def _verdict(result: Extraction) -> tuple[Verdict, str, list[str]]:
     """With the headline, and what is known of the shortest fault."""
     size = counted(result.rule.states, "state") + " and a stack" * bool(result.nesting)
     agreed = summary.fault_claims(result)[1]
-    if result.stopped == "proved" and result.rule is result.best:
+    if result.stopped == "proved" and result.rule is result.best and not result.faults:
         scope = f"It holds for words of any length{_aside(result)}."
         return "proved", f"The network follows a rule of {size}. That is proved.", [scope]
     if result.faults:
