@@ -43,7 +43,7 @@ def each_page(has=bool):
 def belongings(tmp_path_factory):
     """The files that the manual supposes its reader to have."""
     folder, language = tmp_path_factory.mktemp("reader"), rnn2fsa.load_grammar("tomita3")
-    weights = save_state_dict(copy_of(language.automaton), folder / "weights.pt")
+    weights = save_state_dict(copy_of(language.automaton, "gru"), folder / "weights.pt")
     torch.save({"state_dict": torch.load(weights), "alphabet": ["0", "1"]}, folder / "model.pt")
     layers = {"embedding": nn.Embedding(5, 4), "rnn": nn.GRU(4, 3), "fc": nn.Linear(3, 2)}
     torch.save(nn.ModuleDict(layers).state_dict(), folder / "marked.pt")

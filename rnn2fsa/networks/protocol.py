@@ -26,9 +26,6 @@ class Model(ABC):
     class_names: tuple[str, ...] = ()  # for reject and accept, where the owner has their own
     assumptions: tuple[str, ...] = ()  # made in reading it
     is_mealy = False  # whether it was trained to write one output for each symbol
-    class_names: tuple[
-        str, ...
-    ] = ()  # an acceptor's own names for reject and accept, if it has any
     reference: "Model | None" = None  # the user's own code, where this is a faster copy of it
 
     @property

@@ -43,7 +43,7 @@ def reported(model, path, **settings):
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    save_state_dict(copy_of(TOMITA4), path := tmp_path_factory.mktemp("model") / "model.pt")
+    save_state_dict(copy_of(TOMITA4, "gru"), path := tmp_path_factory.mktemp("model") / "model.pt")
     return path
 
 
