@@ -67,6 +67,15 @@ class ActiveLearner(ABC):
         """Mend one transition for each wrong word, though the word may stay wrong."""
         self._correct(words, self._queries.ask(words))
 
+    def take_new_symbols(self) -> None:
+        """Go on with the states so far, after `Queries.add_symbols`. Not for a Mealy machine."""
+        known, self._width = self._width, len(self._queries.alphabet)
+        self._widen(np.arange(known, self._width))
+
+    @abstractmethod
+    def _widen(self, symbols: Ints) -> None:
+        """Find where these symbols lead from every state."""
+
     @abstractmethod
     def _begin(self) -> None:
         """Build the first hypothesis."""

@@ -30,6 +30,11 @@ class KearnsVazirani(ActiveLearner):
         self._transitions = np.full((1, self._width), self._root, np.int32)
         self._sift()
 
+    def _widen(self, symbols: Ints) -> None:
+        waiting = np.full((len(self._transitions), len(symbols)), self._root, np.int32)
+        self._transitions = np.hstack([self._transitions, waiting])
+        self._sift()
+
     def _correct(self, words: WordBatch, truth: Ints) -> None:
         found = self._breakpoints(words, truth)
         targets = self._transitions[found.states, found.symbols]

@@ -59,6 +59,13 @@ class LStar(ActiveLearner):
         self._table = self._cells(self._prefixes, self._suffixes)
         self._complete()
 
+    def _widen(self, symbols: Ints) -> None:
+        new = WordBatch.of_rows(symbols[:, None])
+        cells = self._cells(self._prefixes, self._suffixes, new)
+        self._steps = WordBatch.join([self._steps.take(slice(symbols[0])), new, WordBatch.of([[]])])
+        self._table = np.concatenate([self._table[:, :-1], cells, self._table[:, -1:]], axis=1)
+        self._complete()
+
     def _correct(self, words: WordBatch, truth: Ints) -> None:
         shortest = np.argmin(words.lengths, keepdims=True)
         words, truth = words.take(shortest), truth[shortest]
@@ -114,12 +121,13 @@ class LStar(ActiveLearner):
             for child, column in np.argwhere(self._table[rows, symbols] != self._table[1:, -1]):
                 raise self._queries.contradiction(self._prefixes[child + 1], self._suffixes[column])
 
-    def _cells(self, prefixes: Ints, suffixes: WordBatch) -> Ints:
-        shape = (len(prefixes), len(self._steps), len(suffixes))
+    def _cells(self, prefixes: Ints, suffixes: WordBatch, ahead: WordBatch | None = None) -> Ints:
+        ahead = ahead or self._steps
+        shape = (len(prefixes), len(ahead), len(suffixes))
         cells = np.empty(shape, np.int16 if len(self._queries.outputs) <= MAX_OUTPUTS else np.int32)
         for first in range(0, cells.size, _CELLS_AT_ONCE):
             part = np.arange(first, min(first + _CELLS_AT_ONCE, cells.size))
             rows, steps, columns = np.unravel_index(part, shape)
-            words = self._steps.take(steps).followed_by(suffixes.take(columns))
+            words = ahead.take(steps).followed_by(suffixes.take(columns))
             cells.ravel()[part] = self._queries.ask(words, prefixes[rows])
         return cells

@@ -90,6 +90,16 @@ class Queries:
     def of(teacher: Teacher) -> "Queries":
         return teacher if isinstance(teacher, Queries) else Queries(teacher)
 
+    @property
+    def symbols(self) -> Ints:
+        """The teacher's number for each symbol of `alphabet`."""
+        return self._symbols
+
+    def add_symbols(self, symbols: Ints) -> None:
+        """More of the teacher's. Those so far keep their numbers."""
+        self._symbols = np.append(self._symbols, symbols)
+        self.alphabet = Alphabet(self._whole_alphabet.decode(self._symbols.tolist()))
+
     def remember(self, prefixes: Ints, symbols: Ints) -> Ints:
         """Extend each prefix by a symbol, and number the results in turn."""
         known, steps = len(self.prefixes), WordBatch.of_rows(symbols[:, None])

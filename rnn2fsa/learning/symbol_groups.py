@@ -1,8 +1,8 @@
 """Learning over a large alphabet, with one symbol standing for each group that behaves alike.
 
 All symbols begin in one group. A group is split only on evidence: a word whose answer changes when
-one symbol gives way to its group's leader (after Howar, Steffen and Merten 2011). The learner then
-starts again over the new leaders, with the counterexamples that it had.
+one symbol gives way to its group's leader (after Howar, Steffen and Merten 2011). Our own learners
+then go on with the new leaders added. Any other starts again, with the counterexamples that it had.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Automaton, Mealy
 from rnn2fsa.automata.tables import number_rows
-from rnn2fsa.learning.active import no_counterexample
+from rnn2fsa.learning.active import ActiveLearner, no_counterexample
 from rnn2fsa.learning.protocols import Learner, Teacher
 from rnn2fsa.learning.queries import Queries
 
@@ -71,7 +71,7 @@ class Grouped:
         self._restart(SymbolGroups(np.zeros(len(teacher.alphabet), int)))
 
     def hypothesis(self) -> Automaton:
-        small, columns = self._learner.hypothesis(), self.groups.groups
+        small, columns = self._learner.hypothesis(), self._columns
         outputs = small.outputs
         if isinstance(small, Mealy):
             outputs = np.array(outputs, object)[:, columns].tolist()
@@ -91,8 +91,21 @@ class Grouped:
         seen, answers = self._seen
         self._seen = WordBatch.join([seen, groups.led(words)]), np.concatenate([answers, truth])
         if groups is not self.groups:
-            self._restart(groups)
+            self._regroup(groups)
         self._teach(groups.led(words), truth)
+
+    @property
+    def _columns(self) -> Ints:
+        """For each symbol, its leader's place in the learner's alphabet."""
+        return np.argsort(self._small.symbols)[self.groups.groups]
+
+    def _regroup(self, groups: SymbolGroups) -> None:
+        if isinstance(self._learner, ActiveLearner) and self._kind != "mealy":
+            self._small.add_symbols(np.setdiff1d(groups.leaders, self.groups.leaders))
+            self.groups = groups
+            self._learner.take_new_symbols()
+        else:
+            self._restart(groups)
 
     def _restart(self, groups: SymbolGroups) -> None:
         self.groups = groups
@@ -106,5 +119,5 @@ class Grouped:
 
     def _predictions(self, words: WordBatch) -> Ints:
         small = self._learner.hypothesis()
-        found, values = small.classify_from(words.mapped(self.groups.groups), small.initial)
+        found, values = small.classify_from(words.mapped(self._columns), small.initial)
         return self._queries.codes(values)[found]
