@@ -95,8 +95,14 @@ def command(
 def _opened(
     target: str | None, typed: tuple[str, ...], word_file: Path | None, options: ModelOptions
 ) -> "tuple[Any, WordList | None]":
+    from rnn2fsa.automata.kinds import FurtherAutomaton
     from rnn2fsa.languages.word_files import read_words
-    from rnn2fsa.workflows.targets import is_model_path, open_grammar, weighted_automaton
+    from rnn2fsa.workflows.targets import (
+        is_model_path,
+        open_grammar,
+        stored_automaton,
+        weighted_automaton,
+    )
 
     subject: Any
     if target is None or options.code or is_model_path(target):
@@ -107,12 +113,14 @@ def _opened(
         if not hasattr(opened.model, "transduce_all"):  # whose assumptions are about `extract`
             print_assumptions(opened.summary)
         return opened.model, opened.words
-    weighted = weighted_automaton(target)
+    weighted = weighted_automaton(stored := stored_automaton(target))
     allowed = {"threshold" if weighted else "alphabet", "device"}
     if stray := sorted(options.given().keys() - allowed):
         raise InputError(f"{flag(stray[0])} is for models, and {target} is none. Leave it out.")
     if weighted:
         subject = weighted if options.threshold is None else weighted.to_dfa(options.threshold)
+    elif isinstance(stored, FurtherAutomaton):
+        subject = stored
     else:
         subject = open_grammar(target, options.alphabet, typed, word_file)
         subject = subject.automaton or subject

@@ -10,16 +10,16 @@ if TYPE_CHECKING:
 
 # Each name's folder has a `kind.py`, which lists its objects in `KINDS`.
 FOLDERS = {
-    "dfa": "finite",
-    "moore": "finite",
-    "mealy": "finite",
-    "probabilistic": "probabilistic",
-    "pushdown": "pushdown",
+    "dfa": "rnn2fsa.extraction.finite",
+    "moore": "rnn2fsa.extraction.finite",
+    "mealy": "rnn2fsa.extraction.finite",
+    "probabilistic": "rnn2fsa.extraction.probabilistic",
+    "pushdown": "rnn2fsa.extraction.pushdown",
 }
 
 
 def kind_named(name: str) -> "Kind[Any]":
     if name not in FOLDERS:
         raise InputError(f"The kind {name!r} cannot be extracted. Use {', '.join(FOLDERS)}.")
-    kinds: list[Kind[Any]] = import_module(f"rnn2fsa.extraction.{FOLDERS[name]}.kind").KINDS
+    kinds: list[Kind[Any]] = import_module(f"{FOLDERS[name]}.kind").KINDS
     return next(kind for kind in kinds if kind.name == name)

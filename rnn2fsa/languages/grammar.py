@@ -8,7 +8,7 @@ from importlib import resources
 from pathlib import Path
 
 from rnn2fsa.automata.alphabet import Alphabet
-from rnn2fsa.automata.kinds import AnyAutomaton
+from rnn2fsa.automata.kinds import AnyAutomaton, FurtherAutomaton
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
@@ -164,6 +164,8 @@ def _from_automaton(name: str, automaton: AnyAutomaton, alphabet: Alphabet | Non
             f"{name} gives words probabilities, and has no members. Make a DFA of it with "
             "`rnn2fsa convert --threshold P`, or in Python with `to_dfa(P)`."
         )
+    if isinstance(automaton, FurtherAutomaton):
+        raise InputError(f"{name} is of the kind {automaton.kind}, and no language. Give a DFA.")
     if isinstance(automaton, Pushdown):
         from rnn2fsa.languages.pushdown import PushdownGrammar
 

@@ -116,9 +116,12 @@ class ActiveLearner(ABC):
             at_low[open_[~same]] = answers[~same]
             stride = min(2 * stride, 1 << 30)
         sources, cut = states[starts + low], words.offsets[:-1] + low
-        self._queries.confirm(words.spans(cut, words.lengths - low), self._access[sources], at_low)
         suffixes = words.spans(cut + 1, words.lengths - high)
-        self._queries.confirm(suffixes, self._access[states[starts + high]], predicted)
+        self._queries.confirm(
+            WordBatch.join([words.spans(cut, words.lengths - low), suffixes]),
+            self._access[np.append(sources, states[starts + high])],
+            np.append(at_low, predicted),
+        )
         return Breakpoints(sources, words.symbols[cut], suffixes, at_low, predicted)
 
 

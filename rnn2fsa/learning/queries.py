@@ -26,6 +26,7 @@ EMPTY = 0  # the empty prefix
 
 _CHUNK_SECONDS = 0.04
 _CHUNK_SYMBOLS = 1 << 17
+_FEWEST_TO_DIVIDE, _LIKE_LENGTHS = 32, 8
 
 
 @runtime_checkable
@@ -119,21 +120,30 @@ class Queries:
     def ask(self, suffixes: WordBatch, prefixes: Ints | int = EMPTY) -> Ints:
         """Answer in chunks that each take a moment, so that a time limit is kept."""
         prefixes = np.broadcast_to(prefixes, len(suffixes))
-        answers, done = np.empty(len(suffixes), np.int32), 0
-        weights = suffixes.offsets + np.arange(len(suffixes) + 1)
-        if self._pays_for_prefix:
-            weights[1:] += np.cumsum(self.prefixes.lengths[prefixes])
         self._payer.meter.spend(len(suffixes))
+        if not self.pays_for_prefix:
+            return self._in_chunks(prefixes, suffixes, suffixes.lengths)
+        # A black box pads a batch to its longest word, so it gets words of like lengths together.
+        lengths = suffixes.lengths + self.prefixes.lengths[prefixes]
+        order, answers = np.argsort(lengths, kind="stable"), np.empty(len(suffixes), np.int32)
+        answers[order] = self._in_chunks(prefixes[order], suffixes.take(order), lengths[order])
+        return answers
+
+    def _in_chunks(self, prefixes: Ints, suffixes: WordBatch, lengths: Ints) -> Ints:
+        answers, done = np.empty(len(suffixes), np.int32), 0
+        meter, weights = self._payer.meter, np.append(0, np.cumsum(lengths + 1))
         while done < len(suffixes):
-            self._payer.meter.spend(0)
-            part = slice(done, int(np.searchsorted(weights, weights[done] + self._chunk)))
-            began = clock.now()
+            meter.spend(0)
+            stop = int(np.searchsorted(weights, weights[done] + self._chunk))
+            if self.pays_for_prefix and len(suffixes) - done > _FEWEST_TO_DIVIDE:
+                longest = 2 * lengths[done + _FEWEST_TO_DIVIDE // 2] + _LIKE_LENGTHS
+                stop = min(stop, int(np.searchsorted(lengths, longest)))
+            part, began = slice(done, stop), clock.now()
             answers[part] = self._answers(prefixes[part], suffixes.take(part))
-            is_timed = self._payer.meter.budget.seconds
-            is_slow = is_timed and clock.now() - began > _CHUNK_SECONDS
-            if not is_slow and part.stop < len(suffixes):
+            is_slow = meter.budget.seconds and clock.now() - began > _CHUNK_SECONDS
+            if not is_slow and stop < len(suffixes):
                 self._chunk = min(2 * self._chunk, self._longest_chunk)
-            done = part.stop
+            done = stop
         return answers
 
     def answer(self, words: Sequence[Word]) -> list[Output]:
@@ -176,11 +186,11 @@ class Queries:
         )
 
     @property
-    def _pays_for_prefix(self) -> bool:
+    def pays_for_prefix(self) -> bool:
         return not self._stepper and not isinstance(self.teacher, Automaton)
 
     def _answers(self, prefixes: Ints, suffixes: WordBatch) -> Ints:
-        if self._pays_for_prefix and prefixes.any():
+        if self.pays_for_prefix and prefixes.any():
             suffixes = self.prefixes.take(prefixes).followed_by(suffixes)
         words = suffixes.mapped(self._symbols)
         if self._stepper and prefixes.any():

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from rnn2fsa.automata.kinds import AnyAutomaton
+from rnn2fsa.automata.kinds import AnyAutomaton, FurtherAutomaton
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
@@ -24,6 +24,8 @@ def grouped(automata: Sequence[AnyAutomaton], ignore_empty: bool) -> list[list[i
             key = (silent_on_empty_word(ordered) if ignore_empty else ordered).minimised()
         elif isinstance(automaton, Pushdown):
             key = _renumbered(automaton)
+        elif isinstance(automaton, FurtherAutomaton):
+            key = automaton
         else:
             key = next((leader for leader in leaders if _are_close(leader, automaton)), automaton)
             leaders += [automaton] if key is automaton else []

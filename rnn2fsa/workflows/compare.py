@@ -58,7 +58,7 @@ def _opened(source: Comparable) -> Comparable:
     is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)  # noqa: PTH113
     if is_file and format_suffix(path := cast(PathLike, source)) in (".json", ".att"):
         automaton = read_automaton(path)
-        return source if isinstance(automaton, Automaton) else automaton
+        return automaton if isinstance(automaton, ProbabilisticDFA | Pushdown) else source
     return source
 
 

@@ -33,12 +33,17 @@ def is_model_path(target: PathLike) -> bool:
     return is_file and os.fspath(target) not in grammar_names() and not is_grammar_path(target)
 
 
+def stored_automaton(source: object) -> object:
+    """The automaton in the JSON or AT&T file that this names, or else the source itself."""
+    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)  # noqa: PTH113
+    is_stored = is_file and format_suffix(str(source)) in (".json", ".att")
+    return read_automaton(str(source)) if is_stored else source
+
+
 def weighted_automaton(source: object) -> ProbabilisticDFA | None:
     """The probabilistic automaton that this is or names, if any."""
-    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)  # noqa: PTH113
-    if is_file and format_suffix(str(source)) in (".json", ".att"):
-        source = read_automaton(str(source))
-    return source if isinstance(source, ProbabilisticDFA) else None
+    automaton = stored_automaton(source)
+    return automaton if isinstance(automaton, ProbabilisticDFA) else None
 
 
 def open_grammar(

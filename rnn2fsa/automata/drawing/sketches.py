@@ -13,10 +13,11 @@ from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.drawing.edge_labels import listed, shown, summary
 from rnn2fsa.automata.graphs import dead_states
-from rnn2fsa.automata.kinds import AnyAutomaton
+from rnn2fsa.automata.kinds import AnyAutomaton, FurtherAutomaton
 from rnn2fsa.automata.machines import DFA, Automaton, Mealy, Output
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
+from rnn2fsa.automata.spelling import printable
 from rnn2fsa.errors import InputError
 
 MAX_DRAWN_STATES = 500
@@ -100,7 +101,9 @@ def sketch_of(automaton: AnyAutomaton, hide_dead: bool, notes: Notes | None = No
     if isinstance(automaton, Automaton):
         return _of_machine(automaton, hide_dead, notes or Notes())
     _check_size(automaton.size, "states", MAX_DRAWN_STATES)
-    sketch = _of_stack(automaton) if isinstance(automaton, Pushdown) else _of_chances(automaton)
+    sketch = (
+        _of_chances(automaton) if isinstance(automaton, ProbabilisticDFA) else _whole(automaton)
+    )
     _check_size(len(sketch.labels), "edges", MAX_DRAWN_EDGES)
     return sketch
 
@@ -112,8 +115,8 @@ def excerpt_of(
     notes: Notes | None = None,
 ) -> Sketch:
     """Some states, the initial among them, and edges from them. Other targets are only named."""
-    if isinstance(automaton, Pushdown):
-        whole = _of_stack(automaton)
+    if isinstance(automaton, Pushdown | FurtherAutomaton):
+        whole = _whole(automaton)
         labels = {ends: whole.labels[ends] for ends in edges}
         sketch = replace(whole, states={s: whole.states[s] for s in states}, labels=labels)
     elif isinstance(automaton, ProbabilisticDFA):
@@ -128,6 +131,8 @@ def excerpt_of(
 def edges_from(automaton: AnyAutomaton, states: Sequence[int]) -> list[Ends]:
     if isinstance(automaton, Pushdown):
         return sorted({(m.source, m.target) for m in automaton.moves if m.source in states})
+    if isinstance(automaton, FurtherAutomaton):
+        return [ends for ends in _whole(automaton).labels if ends[0] in states]
     rows = automaton.transitions
     return [(state, target) for state in states for target in dict.fromkeys(rows[state].tolist())]
 
@@ -174,6 +179,15 @@ def _with_symbols(
             sketch.edges[source, target] = {"color": _FAINT, "fontcolor": FAINT_INK}
         else:
             sketch.edges[source, target] = {"weight": _LIVE_WEIGHT if dead else 1}
+    return sketch
+
+
+def _whole(automaton: Pushdown | FurtherAutomaton) -> Sketch:
+    if isinstance(automaton, Pushdown):
+        return _of_stack(automaton)
+    sketch = Sketch(automaton.initial, {s: _round(s, False) for s in range(automaton.size)})
+    for source, target, line in automaton.edges():
+        sketch.labels.setdefault((source, target), []).append(_markup(printable(line)))
     return sketch
 
 

@@ -124,7 +124,7 @@ def _text(automaton: Automaton, suffix: str, hide_dead: bool) -> str:
     return writers[suffix](automaton)
 
 
-def _text_beyond_machines(automaton: ProbabilisticDFA | Pushdown, suffix: str) -> str:
+def _text_beyond_machines(automaton: AnyAutomaton, suffix: str) -> str:
     if suffix == ".json":
         return json_format.write(automaton)
     if suffix in (".dot", ".gv"):
@@ -133,9 +133,9 @@ def _text_beyond_machines(automaton: ProbabilisticDFA | Pushdown, suffix: str) -
         return weighted.write_att(automaton)
     if suffix == ".lark" and isinstance(automaton, Pushdown):
         return stacks.write_lark(automaton)
-    own = ".lark" if isinstance(automaton, Pushdown) else ".att"
+    own = {Pushdown.kind: ", .lark", ProbabilisticDFA.kind: ", .att"}.get(automaton.kind, "")
     raise InputError(
-        f"That format cannot hold a {automaton.kind} automaton. Write .json, {own} or a picture."
+        f"That format cannot hold a {automaton.kind} automaton. Write .json{own} or a picture."
     )
 
 

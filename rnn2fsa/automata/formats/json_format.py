@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rnn2fsa.automata.formats import stacks, weighted
-from rnn2fsa.automata.kinds import AnyAutomaton
+from rnn2fsa.automata.kinds import AnyAutomaton, FurtherAutomaton, further_kind
 from rnn2fsa.automata.machines import KINDS, Mealy
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
@@ -48,6 +48,8 @@ def to_dict(automaton: AnyAutomaton) -> dict[str, Any]:
         return shared | weighted.to_fields(automaton)
     if isinstance(automaton, Pushdown):
         return shared | stacks.to_fields(automaton)
+    if isinstance(automaton, FurtherAutomaton):
+        return shared | automaton.fields()
     outputs = automaton.outputs
     return shared | {
         "outputs": list(map(list, outputs) if isinstance(automaton, Mealy) else outputs),
@@ -61,6 +63,8 @@ def from_dict(content: Any) -> AnyAutomaton:
     check_version(content, FORMAT)
     if {"nodes", "edges", "types"} <= content.keys():
         raise InputError(FLEXFRINGE)
+    if further := further_kind(str(content.get("kind")).lower()):
+        return further.from_fields(content)
     lists, from_fields = _OTHER_KINDS.get(str(content.get("kind")).lower(), (_LISTS, None))
     for key in lists:
         if not isinstance(content.get(key), list):

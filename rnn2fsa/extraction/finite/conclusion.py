@@ -4,16 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from rnn2fsa.arrays import Bools
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.budget import Meter
+from rnn2fsa.extraction.finite.figures import Figures
 from rnn2fsa.extraction.finite.gathered import Gathered
 from rnn2fsa.extraction.finite.learning import LearningLoop
-from rnn2fsa.extraction.finite.result import Evidence, Extraction, Fault, LengthRange, Rung
+from rnn2fsa.extraction.finite.result import Extraction, Fault, Rung
 from rnn2fsa.extraction.finite.visitors import visitors_of
-from rnn2fsa.extraction.presenting import length_ranges
 from rnn2fsa.extraction.request import Request
 from rnn2fsa.extraction.result import Stop
 from rnn2fsa.extraction.stopping import replayed
@@ -39,18 +38,10 @@ def conclude(
     yours = _shortest(users.words.take(users.wrong(now.rule)), _FAULTS_SHOWN)
     answers = replayed(model, WordBatch.join([yours, *suspects]).decode(model.alphabet), meter)
     faults = [_confirmed(request, *pair, answers) for pair in zip(tables, suspects, strict=True)]
-    parts = _by_length(figures)
+    measured, settled = Figures(request, figures, kind), now.climbed.settled
+    tested = settled.outcome.tested if settled and isinstance(settled.outcome, NoneFound) else 0
     ladder = tuple(
-        Rung(
-            short_error=figures.part_error(mistakes, long=False),
-            long_error=figures.part_error(mistakes, long=True),
-            counterexample=found[0].word if found else None,
-            network_answer=found[0].network if found else None,
-            length_errors=tuple(part.error(mistakes[inside]) for _, inside, part in parts),
-            table=table,
-            spelling=(model.alphabet, model.classes, kind),
-            choosing_error=_choosing_error(now, table),
-        )
+        measured.rung(table, mistakes, found, _choosing_error(now, table))
         for table, mistakes, found in zip(tables, wrong, faults, strict=True)
     )
     own = [replace(each, is_yours=True) for each in _confirmed(request, now.rule, yours, answers)]
@@ -62,7 +53,7 @@ def conclude(
         rule=rule,
         faults=(*own, *others)[:_FAULTS_SHOWN],
         stopped=stopped,
-        evidence=_evidence(request, now, parts),
+        evidence=measured.evidence(now.short.length, now.sets.longest_short, tested),
         fidelity=now.fidelity,
         families=() if kind == "mealy" else now.families,  # which name a Moore machine's states
         learner=loop.learner_name,
@@ -128,36 +119,6 @@ def _confirmed(
         for word, label in pairs
         if word in answers and answers[word] != model.classes[label]
     ]
-
-
-def _by_length(figures: Sample) -> list[tuple[str, Bools, Sample]]:
-    together = replace(figures, is_long=np.zeros(len(figures), bool))
-    ranges = length_ranges(figures.words.lengths)
-    return [(name, inside, together.take(inside)) for name, inside in ranges.items()]
-
-
-def _evidence(request: Request, now: Gathered, parts: list[tuple[str, Bools, Sample]]) -> Evidence:
-    figures, settled = now.sets.figures, now.climbed.settled
-    constant = figures.wrong_if_constant()
-    tested = settled.outcome.tested if settled and isinstance(settled.outcome, NoneFound) else 0
-    return Evidence(
-        exhaustive_length=now.short.length,
-        short_words=int((~figures.is_long).sum()),
-        long_words=int(figures.is_long.sum()),
-        longest_short=now.sets.longest_short,
-        longest_long=int(figures.words.lengths.max(initial=0)),
-        baseline_short_error=figures.part_error(constant, long=False),
-        baseline_long_error=figures.part_error(constant, long=True),
-        words_tested=tested,
-        ignores_empty=request.ignore_empty,
-        error="balanced" if figures.is_balanced else "plain",
-        source="in and near yours" if request.words else "in and near the rule's language",
-        effective_words=(figures.effective_size(long=False), figures.effective_size(long=True)),
-        lengths=tuple(
-            LengthRange(name, len(part), part.error(part.wrong_if_constant()))
-            for name, _, part in parts
-        ),
-    )
 
 
 def _warnings(request: Request, now: Gathered, rule: Rung, seen: list[Sample]) -> list[str]:

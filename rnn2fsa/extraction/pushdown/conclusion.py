@@ -15,10 +15,13 @@ from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.errors import InputError
 from rnn2fsa.extraction import shares
-from rnn2fsa.extraction.finite.result import Evidence, Extraction, Fault, Rung
+from rnn2fsa.extraction.estimates import Estimate
+from rnn2fsa.extraction.finite.figures import Figures
+from rnn2fsa.extraction.finite.result import Extraction, Fault, Fidelity, Rung
 from rnn2fsa.extraction.pushdown.finding import Stack
 from rnn2fsa.extraction.pushdown.pool import DOUBTFULLY_ACCEPTED, by_length
 from rnn2fsa.extraction.pushdown.rung import StackRung
+from rnn2fsa.extraction.request import Request
 from rnn2fsa.extraction.stopping import replayed, until_stopped, why_stopped
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.lengths import Lengths
@@ -26,7 +29,7 @@ from rnn2fsa.extraction.words.samples import Draw, Sample
 from rnn2fsa.extraction.words.sources import AroundLanguage, AroundWords, Division
 from rnn2fsa.languages.regular import RegularGrammar
 from rnn2fsa.learning.queries import Queries
-from rnn2fsa.networks.protocol import ACCEPTOR, Model
+from rnn2fsa.networks.protocol import ACCEPTOR
 from rnn2fsa.search.short_words import ShortAnswers, numbered_words
 
 _FAULTS_SHOWN = 5
@@ -37,19 +40,23 @@ _MOST_CUT_TRANSITIONS = 40_000
 
 
 class Conclusion:
-    def __init__(
-        self, model: Model, stack: Stack, meter: Meter, ignore_empty: bool, seed: int
-    ) -> None:
-        self._model, self._stack, self._meter, self._seed = model, stack, meter, seed
+    def __init__(self, request: Request, stack: Stack, meter: Meter) -> None:
+        self._request, self._model, self._stack, self._meter = request, request.model, stack, meter
         self._rule, self._short = stack.grammar.pushdown, stack.short
-        self._shortest, self._rng = int(ignore_empty), np.random.default_rng([seed, 1])
+        self._shortest, self._rng = (
+            int(request.ignore_empty),
+            np.random.default_rng([request.seed, 1]),
+        )
         classes = stack.grammar.symbol_classes()
         self._odds = 1 / np.bincount(classes)[classes]
 
-    def result(
-        self, own_words: WordBatch | None, error: str | None, max_states: int | None
-    ) -> Extraction:
-        stack, model = self._stack, self._model
+    def result(self) -> Extraction:
+        request, stack, model, own_words = (
+            self._request,
+            self._stack,
+            self._model,
+            self._request.words,
+        )
         choosing = figures = Sample.join([])
         sources: Sequence[Draw] = [self._around_rule] * 2
         longest_short = AroundLanguage.longest_short
@@ -69,30 +76,18 @@ class Conclusion:
                             Queries(model, self._meter.part(shares.STACK_HELD_OUT)),
                             _MEASURED_WORDS,
                         ),
-                        is_balanced=error != "plain",
+                        is_balanced=request.error != "plain",
                     )
                     for source in sources
                 )
-                cuts = self._better_cuts(choosing, max_states)
+                cuts = self._better_cuts(choosing, request.max_states)
                 self._hunt()
         automata: list[Pushdown | DFA] = [self._rule, *cuts]
         faults = [self._faults(automaton, [choosing, figures]) for automaton in automata]
+        measured = Figures(request, figures, DFA.kind)
         ladder = tuple(
-            self._rung(automaton, found, choosing, figures)
+            _rung(automaton, found, choosing, figures, measured)
             for automaton, found in zip(automata, faults, strict=True)
-        )
-        constant = min((figures.labels != label for label in (0, 1)), key=figures.error)
-        evidence = Evidence(
-            exhaustive_length=self._short.length,
-            short_words=int((~figures.is_long).sum()),
-            long_words=int(figures.is_long.sum()),
-            longest_short=longest_short,
-            longest_long=int(figures.words.lengths.max(initial=0)),
-            baseline_short_error=figures.part_error(constant, long=False),
-            baseline_long_error=figures.part_error(constant, long=True),
-            words_tested=len(stack.pool.words),
-            ignores_empty=bool(self._shortest),
-            error=error or "balanced",
         )
         warning = "If the network was not trained on the empty word, pass --ignore-empty."
         return Extraction(
@@ -101,7 +96,9 @@ class Conclusion:
             rule=ladder[0],
             faults=tuple(faults[0]),
             stopped=why_stopped(self._meter, "converged" if stack.is_finished else None),
-            evidence=evidence,
+            evidence=measured.evidence(self._short.length, longest_short, len(stack.pool.words)),
+            fidelity=_fidelity(self._rule, figures, own_words is not None),
+            class_names=model.class_names,
             nesting=stack.nesting,
             warnings=(warning,) * (ladder[0].counterexample == ()),
         )
@@ -178,21 +175,32 @@ class Conclusion:
         rows = zip(answers, answers.values(), automaton.answer([*answers]), strict=True)
         return [Fault(*row) for row in rows if row[1] != row[2]]
 
-    def _rung(
-        self, automaton: Pushdown | DFA, faults: list[Fault], choosing: Sample, figures: Sample
-    ) -> Rung:
-        wrong = _wrong(automaton, figures)
-        rung = Rung(
-            short_error=figures.part_error(wrong, long=False),
-            long_error=figures.part_error(wrong, long=True),
-            counterexample=faults[0].word if faults else None,
-            table=Table.of(
-                automaton if isinstance(automaton, DFA) else automaton.to_dfa(0), ACCEPTOR
-            ),
-            spelling=(self._model.alphabet, ACCEPTOR, "dfa"),
-            choosing_error=choosing.error(_wrong(automaton, choosing)),
-        )
-        return rung if isinstance(automaton, DFA) else StackRung.of(rung, automaton)
+
+def _rung(
+    automaton: Pushdown | DFA,
+    faults: list[Fault],
+    choosing: Sample,
+    figures: Sample,
+    measured: Figures,
+) -> Rung:
+    table = Table.of(automaton if isinstance(automaton, DFA) else automaton.to_dfa(0), ACCEPTOR)
+    choosing_error = choosing.error(_wrong(automaton, choosing))
+    rung = measured.rung(table, _wrong(automaton, figures), faults, choosing_error)
+    return rung if isinstance(automaton, DFA) else StackRung.of(rung, automaton)
+
+
+def _fidelity(rule: Pushdown, figures: Sample, are_yours: bool) -> Fidelity:
+    """A stack is proposed only where the network follows it for several levels: it is reliable."""
+    members, accepted = rule.contains(figures.words), figures.labels == 1
+    return Fidelity(
+        agreement=None if are_yours else Estimate.of(accepted[members]),
+        longest_drawn=int(figures.words.lengths[members].max(initial=0)),
+        recall=Estimate.of(members[accepted]),
+        is_recall_on_examples=are_yours,
+        uniform=(),
+        held_out=None,
+        reliable=True,
+    )
 
 
 def _wrong(automaton: Pushdown | DFA, sample: Sample) -> Bools:

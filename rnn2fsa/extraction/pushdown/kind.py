@@ -47,8 +47,7 @@ class PushdownKind(FiniteKind):
         except NoStack as error:
             reason = str(error)
         if stack:
-            conclusion = Conclusion(request.model, stack, meter, request.ignore_empty, request.seed)
-            return conclusion.result(request.words, request.error, request.max_states)
+            return Conclusion(request, stack, meter).result()
         result = DFA_KIND.extract(request, meter)
         return replace(result, notes=(*result.notes, f"No stack is proposed: {reason}."))
 

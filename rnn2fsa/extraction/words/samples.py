@@ -17,6 +17,7 @@ from rnn2fsa.learning.queries import Queries
 Draw = Callable[[int], tuple[WordBatch, Bools]]
 
 _FIRST_BATCH, _LARGEST_BATCH = 20, 2000
+_SYMBOLS_A_QUERY, _LEAST_SYMBOLS = 8, 60_000
 _LEAST_CLASS_SHARE = 0.1  # of an even share, so that a handful of words cannot decide an error
 
 
@@ -56,12 +57,15 @@ class Sample:
     def drawn(draw: Draw, queries: Queries, most_words: int) -> "Sample":
         """Draw and label words until there are enough, or the queries' meter is spent."""
         parts, count, total = [], _FIRST_BATCH, 0
+        # A time limit lets a black box answer few long words, and so must a limit on queries.
+        symbols_left = max(_SYMBOLS_A_QUERY * queries.meter.queries_left, _LEAST_SYMBOLS)
         with suppress(BudgetSpent):
-            while total < most_words:
+            while total < most_words and symbols_left > 0:
                 words, is_long = draw(min(count, most_words - total))
                 affordable = slice(int(min(max(queries.meter.queries_left, 1), len(words))))
                 words, is_long = words.take(affordable), is_long[affordable]
                 parts.append(Sample(words, queries.ask(words), is_long))
+                symbols_left -= len(words.symbols) * queries.pays_for_prefix
                 total += count
                 count = min(max(total // 3, count), _LARGEST_BATCH)
         return Sample.join(parts)

@@ -9,7 +9,7 @@ from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.drawing.edge_labels import shown
 from rnn2fsa.automata.drawing.sketches import Notes
-from rnn2fsa.automata.kinds import AnyAutomaton
+from rnn2fsa.automata.kinds import AnyAutomaton, FurtherAutomaton
 from rnn2fsa.automata.machines import Mealy, Output
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
@@ -79,6 +79,8 @@ def with_examples(
 def _tables(
     automaton: AnyAutomaton, limit: int, names: Mapping[Output, str]
 ) -> dict[str, Any] | None:
+    if isinstance(automaton, FurtherAutomaton):
+        return None
     if isinstance(automaton, Pushdown):
         positions = automaton.alphabet.positions
         moves = [

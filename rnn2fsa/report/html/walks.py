@@ -7,7 +7,7 @@ import numpy as np
 from rnn2fsa.arrays import Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.automata.kinds import AnyAutomaton
+from rnn2fsa.automata.kinds import AnyAutomaton, FurtherAutomaton
 from rnn2fsa.automata.machines import DFA
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
@@ -22,6 +22,8 @@ def state_paths(automaton: AnyAutomaton, words: WordBatch) -> Ints:
     """Word `i`'s state after `n` symbols is at `offsets[i] + i + n`; -1 once no move fitted."""
     if isinstance(automaton, Pushdown):
         return automaton.paths(words)
+    if isinstance(automaton, FurtherAutomaton):  # which does not say where a word goes
+        return np.full(len(words.symbols) + len(words), automaton.initial)
     return tables.paths(automaton.transitions, automaton.initial, words)[0]
 
 
@@ -31,6 +33,8 @@ def usual_words(automaton: AnyAutomaton) -> WordBatch:
     if isinstance(automaton, ProbabilisticDFA):
         return automaton.generate(_USUAL_WORDS, _LONGEST_USUAL, rng).words
     stray = WordBatch.of_rows(rng.integers(len(automaton.alphabet), size=(_STRAY_WORDS, 6)))
+    if isinstance(automaton, FurtherAutomaton):
+        return stray
     finite = _cut(automaton) if isinstance(automaton, Pushdown) else automaton
     ends = np.array(finite.outputs if isinstance(finite, DFA) else [True] * finite.size)
     lengths = np.arange(1, _LONGEST_USUAL + 1)

@@ -83,7 +83,7 @@ class Explorer {
     this.word = word;
     this.run = word && tables && RUNNERS[kind](this.exhibit, word, this.alphabet);
     this.input.ariaInvalid = Boolean(error);
-    const refusal = error ?? "This automaton is too large to be stepped in the page.";
+    const refusal = error ?? `This automaton ${RUNNERS[kind] ? "is too large to" : "cannot"} be stepped in the page.`;
     this.part(".answer").replaceChildren(...(this.run ? this.answers() : [refusal]));
     this.slider.max = this.run ? word.length : 0;
     this.stopAt(Infinity);

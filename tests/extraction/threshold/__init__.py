@@ -1,0 +1,1 @@
+"""A whole kind in one folder, as CONTRIBUTING.md describes it."""
