@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from rnn2fsa.arrays import Floats, Ints
+from rnn2fsa.arrays import Floats
 from rnn2fsa.automata.alphabet import Alphabet, Word
-from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Automaton, Output
 from rnn2fsa.automata.spelling import output_text, printable
 from rnn2fsa.extraction.estimates import Estimate
@@ -49,10 +48,6 @@ class Rung:
     @property
     def states(self) -> int:
         return self.automaton.size if self.spelling[2] == "mealy" else self.table.size
-
-    def classify(self, words: WordBatch) -> Ints:
-        """Its answers, numbered like the network's."""
-        return self.table.classify(words)
 
     def __repr__(self) -> str:
         errors = f"short_error={self.short_error}, long_error={self.long_error}"

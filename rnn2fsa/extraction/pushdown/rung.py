@@ -2,10 +2,6 @@
 
 from dataclasses import dataclass, fields
 
-import numpy as np
-
-from rnn2fsa.arrays import Ints
-from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.pushdown import Pushdown
 from rnn2fsa.extraction.finite.result import Rung
 
@@ -27,6 +23,3 @@ class StackRung(Rung):
     @property
     def states(self) -> int:
         return self.stack.size
-
-    def classify(self, words: WordBatch) -> Ints:
-        return self.stack.contains(words).astype(np.int64)
