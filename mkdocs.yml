@@ -18,6 +18,7 @@ nav:
   - Guides:
       - models.md
       - own-code.md
+      - own-cell.md
       - onnx.md
       - keras.md
       - extraction.md
@@ -42,6 +43,7 @@ nav:
   - Results:
       - results.md
       - start-up.md
+      - state-tracking.md
       - transduction.md
       - probing.md
       - agreement.md

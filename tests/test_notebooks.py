@@ -11,6 +11,7 @@ ROOT = Path(__file__).parents[1]
 SHOWN = {
     "first_extraction": "the training language: True",
     "your_own_model": "the training language: True",
+    "your_own_cell": "its answer for 2,001 ones",
     "verify_and_repair": "verdict: differs",
     "agreement": "better than the last noun: True",
     "neural_memory": "] push 0, pop 1",

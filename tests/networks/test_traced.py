@@ -97,6 +97,16 @@ def test_a_threshold_applies_to_a_last_sigmoid_and_can_be_changed():
         assert (network.classify(WordBatch.of_rows(rows)) == (chances >= threshold)).all()
 
 
+@pytest.mark.parametrize("ending", [torch.sigmoid, lambda y: y.softmax(dim=2)])
+def test_a_saturated_ending_hides_no_difference_on_long_words(ending):
+    module = built(cells.GatedAverage)
+    plain, lead = module.forward, torch.tensor([-30.0, 30.0])
+    module.forward = lambda words: ending(plain(words) + lead)
+    assert isinstance(rnn2fsa.load_model(module), TracedNetwork)
+    module.forward = lambda words: ending(plain(words) + lead * (1 + (words.shape[1] > 500)))
+    assert "600 symbols" in open_model(module).reading.found["obstacle"]
+
+
 def test_a_language_model_with_a_cell_of_its_own_is_stepped():
     module = built(cells.GatedAverage)
     module.head = nn.Linear(SIZE, SYMBOLS)

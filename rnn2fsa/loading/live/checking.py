@@ -52,12 +52,13 @@ class _Trial:
     def close(self, logits: Floats, ending: str, tolerance: float) -> Bools:
         """Whether each word's outputs are ours, judged before the ending saturates them."""
         ours = _ENDINGS[ending](torch.tensor(logits)).numpy()
-        close = np.isclose(ours, self.outputs, tolerance, tolerance / 5, equal_nan=True)
+        # A sum errs by a share of its terms, however near to zero it comes.
+        sizes = np.nan_to_num(np.abs(logits)).max(axis=1, keepdims=True)
+        usual = max(np.quantile(sizes, 0.5, method="lower"), 1)
+        rounding = tolerance / 5 * np.maximum(sizes, usual)
+        floor = tolerance / 5 if ending else tolerance / 5 * usual
+        close = np.isclose(ours, self.outputs, tolerance, floor, equal_nan=True)
         if self.is_squashed:
-            # A sum errs by a share of its terms, however near to zero it comes.
-            sizes = np.nan_to_num(np.abs(logits)).max(axis=1, keepdims=True)
-            usual = max(np.quantile(sizes, 0.5, method="lower"), 1)
-            rounding = tolerance / 5 * np.maximum(sizes, usual)
             close &= np.isclose(logits, self.logits, tolerance, rounding, equal_nan=True)
         elif ending not in ("", "log-softmax"):
             close &= np.abs(logits) < _SATURATED

@@ -49,6 +49,7 @@ class Call:
     batch_size: int | None = None  # where it takes no other
     module: nn.Module | None = None  # where it is one, with a `run` from tensor to tensor
     result: Callable[[Tensor], Tensor] | None = None
+    logits: Callable[[Tensor], Tensor] | None = None
 
     def probe(self, count: int, length: int) -> Ints:
         """Words to try it on. They hold no padding, which a model may count to find lengths."""

@@ -53,9 +53,13 @@ class _Convention:
             return _array(self.result(block))
 
     def run_to_logits(self, block: Ints) -> Floats:
-        with torch.no_grad(), Squashings() as squashings:
+        with torch.no_grad():
+            return _array(self.logits(block))
+
+    def logits(self, block: Ints | Tensor) -> Tensor:
+        with Squashings() as squashings:
             result = self.result(block)
-        return _array(squashings.undone(result))
+        return squashings.undone(result)
 
     def cut_length(self, block: Ints) -> int | None:
         with running_user_code(), torch.no_grad(), IdleCuts() as cuts:
@@ -120,6 +124,7 @@ def module_calls(module: nn.Module, sizes: list[int]) -> Iterator[Call]:
             cut_length=convention.cut_length,
             module=inner,
             result=convention.result,
+            logits=convention.logits,
         )
 
 

@@ -81,14 +81,15 @@ class Runnable(ABC):
         found = {"holds": self.holds, "called": call.text}
 
         copy = self.copy(own, options, words)
+        if not own.can_answer(()):
+            answer = (copy.model if isinstance(copy, Reading) else own).run(())
+            named = ("reject", "accept")[answer] if isinstance(answer, bool) else answer
+            text = f"the empty word, which it cannot take, gives {named} (--ignore-empty)"
+            assumptions.append(Assumption(text))
         if isinstance(copy, Reading):
             checked = {"checked": "our outputs equal its own on test words"}
             found = {"holds": self.holds} | copy.found | found | checked
             return replace(copy, assumptions=assumptions, found=found, doubt="")
-        if not own.can_answer(()):
-            answer = "reject" if own.classes[0] is False else own.classes[0]
-            text = f"the empty word, which it cannot take, gives {answer} (--ignore-empty)"
-            assumptions.append(Assumption(text))
         return Reading(own, assumptions, decision, found | {"obstacle": copy}, feeding=feeding)
 
     def _forward(self, options: ModelOptions) -> Forward:

@@ -52,14 +52,24 @@ def traced_copy(own: ForwardModel, graph: Graph) -> Reading | str:
     copy = padded(
         replace(raw, classes=decision.classes, decision=decision.fold, reference=own), padding
     )
-    # A graph holds the last sigmoid or softmax too, so it is compared after that.
-    whole = _calling(own, replace(own.forward.call, run_to_logits=None))
-    check = CopyCheck(whole, rounding=1 if graph.rounds_alike else _LOG_SCAN_ROUNDING)
-    if mismatch := check.mismatch(copy, decision, padded(raw, padding).scores):
+    if isinstance(unsquashed := _graph_of_logits(own.forward, graph), str):
+        return unsquashed
+    logits = padded(replace(raw, own_graph=unsquashed), padding).scores
+    check = CopyCheck(own, rounding=1 if graph.rounds_alike else _LOG_SCAN_ROUNDING)
+    if mismatch := check.mismatch(copy, decision, logits):
         return mismatch
     operations = len(graph.operations)
     found = {"step": f"cut from forward: {graph.width:,} numbers of state, {operations} operations"}
     return Reading(copy, [], decision, found, feeding=feeding)
+
+
+def _graph_of_logits(forward: Forward, whole: Graph) -> Graph | str:
+    """Without a last sigmoid or softmax, which would hide a difference once it saturates."""
+    call, block = forward.call, forward.call.probe(1, forward.probe_length)
+    with running_user_code():
+        if call.run_to_logits is None or np.array_equal(call.run_to_logits(block), call.run(block)):
+            return whole
+    return graph_of(replace(forward, call=replace(call, result=call.logits)))
 
 
 def module_holding(own: Model | None, parameters: dict[str, Floats]) -> Model | None:

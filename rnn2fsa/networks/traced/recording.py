@@ -103,6 +103,8 @@ class _Recorder(TorchDispatchMode):
             return func(*args, **kwargs)
         if name in _OF_SHAPE_ALONE or torch.Tag.inplace_view in func.tags:
             return func(*args, **kwargs)
+        if name == "equal" and np.array_equal(*map(self.expressions_of, args)):
+            return True
         if name in _REFUSED:
             raise NotRecurrent(_REFUSED[name])
         if not self._depth:
