@@ -89,7 +89,8 @@ class ScalarXLSTM(Tagger):
         super().__init__(fed=dense(4 * SIZE), back=dense(4 * SIZE), norm=nn.GroupNorm(2, SIZE))
 
     def mix(self, x):
-        hidden, cell, total, peak = x.new_zeros(4, len(x), SIZE)
+        hidden, cell, total = x.new_zeros(3, len(x), SIZE)
+        peak = torch.full_like(cell, -torch.inf)
         outputs = []
         for fed in self.fed(x).unbind(1):
             enter, keep, new, show = (fed + self.back(hidden)).chunk(4, dim=1)
@@ -191,7 +192,8 @@ class Rotations(Tagger):
         super().__init__(angles=dense(SIZE // 2, SYMBOLS))
 
     def forward(self, words):
-        angles = self.angles(F.one_hot(words, SYMBOLS).float())
+        scattered = torch.zeros(*words.shape, SYMBOLS).scatter_(2, words[..., None], 1.0)
+        angles = self.angles(F.one_hot(words, SYMBOLS).float() + scattered)
         x, y = self.embed(words[:, 0]).chunk(2, dim=1)
         for angle in angles[:, 1:].unbind(1):
             x, y = x * angle.cos() - y * angle.sin(), x * angle.sin() + y * angle.cos()
@@ -212,6 +214,17 @@ class MatrixProducts(nn.Module):
             moved = torch.bmm(state[:, None], self.matrices.softmax(-1)[symbols])[:, 0]
             state = torch.where((symbols != 0)[:, None], moved, state)
         return self.head(state).log_softmax(dim=1)
+
+
+class PackedLSTM(Tagger):
+    def __init__(self):
+        lstm = nn.LSTM(SIZE, SIZE, batch_first=True)
+        super().__init__(lstm=lstm, gate=nn.utils.parametrizations.weight_norm(dense(2 * SIZE)))
+
+    def forward(self, words):
+        lengths = torch.full((len(words),), words.shape[1])
+        packed = nn.utils.rnn.pack_padded_sequence(self.embed(words), lengths, True, False)
+        return self.head(F.hardswish(F.glu(self.gate(self.lstm(packed)[1][0][-1]))))
 
 
 class Pooled(Tagger):
@@ -236,6 +249,7 @@ RECURRENT = [
     DilatedConvolutions,
     Rotations,
     MatrixProducts,
+    PackedLSTM,
     Pooled,
 ]
 

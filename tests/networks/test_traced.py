@@ -35,10 +35,15 @@ def test_a_traced_step_gives_the_outputs_of_forward(cell):
 
 @pytest.mark.parametrize(
     ("cell", "width"),
-    [(cells.GatedAverage, SIZE), (cells.LogSpaceScan, SIZE), (cells.ScalarXLSTM, 4 * SIZE)],
+    [(cells.GatedAverage, SIZE), (cells.LogSpaceScan, SIZE), (cells.ScalarXLSTM, 4 * SIZE + 1)],
 )
 def test_the_state_holds_no_more_than_the_cell_carries(cell, width):
     assert traced(cell).width == width
+
+
+@pytest.mark.parametrize("cell", [cells.ScalarXLSTM, cells.RWKV])
+def test_a_start_at_minus_infinity_is_no_part_of_the_state(cell):
+    assert not traced(cell).initial_state.any()
 
 
 def test_the_state_of_a_scan_in_log_space_does_not_drift():
@@ -100,7 +105,8 @@ def test_a_threshold_applies_to_a_last_sigmoid_and_can_be_changed():
 @pytest.mark.parametrize("ending", [torch.sigmoid, lambda y: y.softmax(dim=2)])
 def test_a_saturated_ending_hides_no_difference_on_long_words(ending):
     module = built(cells.GatedAverage)
-    plain, lead = module.forward, torch.tensor([-30.0, 30.0])
+    module.head = nn.Linear(SIZE, 4)
+    plain, lead = module.forward, torch.tensor([0, 0, 0, -30.0])
     module.forward = lambda words: ending(plain(words) + lead)
     assert isinstance(rnn2fsa.load_model(module), TracedNetwork)
     module.forward = lambda words: ending(plain(words) + lead * (1 + (words.shape[1] > 500)))

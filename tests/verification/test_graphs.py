@@ -14,7 +14,7 @@ from torch.nn import functional as F
 import rnn2fsa
 from rnn2fsa import Budget
 from rnn2fsa.networks.traced.torch_graph import FUNCTIONS
-from rnn2fsa.verification.checker.bounds import fingerprint
+from rnn2fsa.verification.checker.bounds import fingerprint, obstacle
 from rnn2fsa.verification.checker.set_graph import SetGraph
 from rnn2fsa.verification.repair.tunable import TunableGraph
 from tests import cells
@@ -58,7 +58,7 @@ OPERATIONS = {
     function.__name__: lambda x, y, function=function: function(x)
     for function in (
         *(torch.exp, torch.expm1, torch.tanh, torch.sigmoid, torch.erf, torch.sin, torch.cos),
-        *(F.softplus, F.logsigmoid, F.silu, F.gelu, F.elu, F.mish, F.normalize),
+        *(F.softplus, F.logsigmoid, F.silu, F.gelu, F.elu, F.mish, F.normalize, torch.sign),
     )
 }
 
@@ -177,10 +177,8 @@ def test_a_slow_leak_is_found_and_not_proved():
 
 
 def test_a_scan_in_log_space_is_not_proved():
-    module = built(cells.LogSpaceScan)
-    module.head.bias.data = torch.tensor([0.0, 99.0])
-    found = rnn2fsa.verify(module, "[abc]*", alphabet="abc", budget=Budget(seconds=0.5))
-    assert found.verdict == "undecided" and "log space" in found.reason
+    assert "log space" in obstacle(traced(cells.LogSpaceScan))
+    assert obstacle(traced(cells.GatedAverage)) is None
 
 
 def test_repair_writes_a_state_dict_that_the_class_loads(tmp_path):

@@ -37,6 +37,7 @@ class Lowering:
             "convolution": self._convolution,
             "embedding": lambda table, rows, *_: self.lookup(table, rows),
             "one_hot": self._one_hot,
+            "scatter": self._scatter,
             "sum": self._sum,
             "mean": self._mean,
             "var": self._variance,
@@ -92,6 +93,7 @@ class Lowering:
             "div": lambda x, y: f("div", x, y),
             "neg": self._negated,
             "abs": self._magnitude,
+            "sign": lambda x: f("sub", f("greater", x, 0), f("greater", 0, x)),
             "reciprocal": lambda x: f("div", 1, x),
             "rsqrt": lambda x: f("div", 1, f("sqrt", x)),
             "pow": self._power,
@@ -193,6 +195,11 @@ class Lowering:
         return self._apply(
             "equal", rows[..., None], self._expressions.literals(np.arange(count, dtype=np.float32))
         )
+
+    def _scatter(self, x: Ints, axis: int, places: Ints, value: Term) -> Ints:
+        """One entry along the axis, as in making a one-hot vector."""
+        chosen = self._one_hot(places.squeeze(axis), x.shape[axis])
+        return self._apply("where", np.moveaxis(chosen, -1, axis), value, x)
 
     def _dense(self, left: Ints, right: Ints, bias: Term | None) -> Ints:
         return self._expressions.dot(left, right, 0.0 if bias is None else bias)

@@ -163,7 +163,10 @@ class _Recorder(TorchDispatchMode):
             return None
         named = {key: self._terms(value) for key, value in kwargs.items() if key != "out"}
         named.pop("rounding_mode", None)
-        return np.asarray(rule(*self._terms(args), **named))
+        try:
+            return np.asarray(rule(*self._terms(args), **named))
+        except (TypeError, ValueError):
+            raise NotRecurrent(f"it uses `{name}` in a form that has no rule") from None
 
     def _copied(self, name: str, args: Any, kwargs: Any) -> Ints:
         target = args[0]

@@ -19,6 +19,7 @@ MAX_PARAMETERS = 10_000_000
 
 # Of the traced word, which must be longer than convolutions reach.
 _LENGTHS = (7, 23, 71)
+_HUGE = 1e6  # a start state beyond this would drown every distance between states
 
 
 def trace_step(
@@ -67,6 +68,8 @@ def _follows(
 ) -> bool:
     steps = TorchGraph(graph, int(word.max()) + 1)
     states = [steps.start()]
+    if not (states[0].abs() < _HUGE).all():
+        return False  # a later step will treat the first symbol apart
     for row in word.T:
         states.append(steps.step(states[-1], row))
     for length in [0] * takes_empty + [1, 2, 3, 5, word.shape[1]]:
