@@ -123,7 +123,8 @@ def test_a_step_on_sets_holds_every_real_step(cell, seed, size, with_ellipsoid, 
     image = SetGraph(network).step(regions.enclosure(np.array([0])), np.array([symbol]))
     by_torch = network.in_torch().step(torch.tensor(points), torch.full((POINTS,), symbol))
     assert_holds(image, [network.step(points, np.full(POINTS, symbol)), by_torch.numpy()], noise)
-    assert np.isfinite(image.low).mean() > 0.5 or size > 0.1
+    starts_at_infinity = cell in (cells.ScalarXLSTM, cells.RWKV)
+    assert np.isfinite(image.low).mean() > 0.5 or size > 0.1 or starts_at_infinity
 
 
 @pytest.mark.parametrize("cell", cells.RECURRENT)
