@@ -78,6 +78,7 @@ def test_what_could_be_either_is_refused(saved, name, text, cause):
 def test_marks_and_counts_that_are_no_comments_or_labels(saved):
     assert texts(read_words(saved("a.txt", "#fff\n#0af\n"))) == ["#fff", "#0af"]
     assert texts(read_words(saved("a.txt", "%20\n20\n//2\n"))) == ["%20", "20", "//2"]
+    assert len(read_words(saved("a.csv", f"word,label\n{NAMES}total,40\n")).words) == 4
     assert read_words(saved("a.csv", "word,count\na,3\nb,5\n")).labels is None
 
 

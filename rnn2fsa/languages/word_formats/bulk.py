@@ -19,7 +19,6 @@ from typing import Any
 import numpy as np
 
 from rnn2fsa.arrays import Ints
-from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import PackedWords, WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.errors import InputError
@@ -289,9 +288,9 @@ def _after_length(at: int, lines: list[str]) -> Texts:
 
 
 def _of_json(lines: list[str]) -> Cells:
-    words: list[Word] = [()] * len(lines)
+    words: list[Sequence[str]] = [()] * len(lines)
     labels: list[Hashable] = [None] * len(lines)
     for row in json_lines.read([line for line in enumerate(lines) if line[1][:1] in ("[", "{")]):
-        if isinstance(row.word, tuple):
+        if isinstance(row.word, tuple) or not _UNUSUAL_IN_CHARACTERS.search(row.word):
             words[row.line], labels[row.line] = row.word, repr(row.label)
     return words, labels

@@ -54,6 +54,8 @@ def without_totals(rows: list[Row], alphabet: Alphabet | None) -> list[Row]:
         if row.label is not None and not _FIGURE.fullmatch(str(row.label)):
             return False
         is_count = bool(truth_values(labels)) and not truth_values({*labels, str(row.label)})
+        is_only_figure = row.label is not None and not any(map(_FIGURE.fullmatch, labels))
+        is_count |= is_only_figure and not truth_values(labels) and len(str(row.label)) > 1
         return is_count or 2 * len(set(name) - characters) > len(set(name))
 
     return rows[:end] + [row for row in rows[end:] if not is_total(row)]
