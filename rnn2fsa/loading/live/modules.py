@@ -57,7 +57,7 @@ class LiveModule(Runnable):
     def calls(self, sizes: list[int]) -> Iterable[Call]:
         return module_calls(self._module, sizes)
 
-    def inputs(self, call: Call) -> Inputs:
+    def inputs(self, call: Call, options: ModelOptions) -> Inputs:
         embeddings = (part for part in self._module.modules() if isinstance(part, nn.Embedding))
         rows = (part.padding_idx for part in embeddings if part.num_embeddings == call.rows)
         return Inputs(call.rows, call.one_hot, next(rows, None), self._beside)

@@ -45,7 +45,7 @@ class Runnable(ABC):
     ) -> Reading | str:
         """A copy that passed the check and has `own` as its reference, or why there is none."""
 
-    def inputs(self, call: Call) -> Inputs:
+    def inputs(self, call: Call, options: ModelOptions) -> Inputs:
         return Inputs(call.rows, call.one_hot)
 
     def fixed_length(self) -> int | None:
@@ -56,7 +56,7 @@ class Runnable(ABC):
         if options.embedding not in (None, ONE_HOT):
             raise InputError("it is run as it is, so it takes no --embedding. Wrap it instead.")
         forward = self._forward(options)
-        call, inputs = forward.call, self.inputs(forward.call)
+        call, inputs = forward.call, self.inputs(forward.call, options)
         feeding, assumptions = choose_feeding(inputs, options, words)
         room = feeding.pad_to - len(feeding.start_rows + feeding.end_rows)
         if room > 0 and options.cut_to is None and not forward.takes(feeding.pad_to + 1):

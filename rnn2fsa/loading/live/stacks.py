@@ -84,7 +84,7 @@ class Stack:
         decision, _ = decide(own.width, probabilities, options, {}, own.feeding)
         if len(head[-1][0].bias) != own.width:
             return "its result is only a part of its last layer's"
-        levels = [(layer,) for layer in self.layers]
+        levels: list[tuple[Layer, ...]] = [(layer,) for layer in self.layers]
         model = build_network(feeding, decision, self.table, levels, "last", head, options.device)
         reading = Reading(model, [], decision, self._described(), feeding=own.feeding)
         return checked_copy(CopyCheck(own, brief=True), reading)

@@ -216,7 +216,7 @@ def _sources(layer: KerasLayer, value: Any) -> Iterator[str]:
 
 def _connected(layers: list[KerasLayer]) -> KerasFile:
     """Only what the output depends on."""
-    needed, kept = {layers[-1].name}, []
+    needed, kept = {layers[-1].name}, list[KerasLayer]()
     for layer in reversed(layers):
         if layer.name in needed:
             kept.insert(0, layer)

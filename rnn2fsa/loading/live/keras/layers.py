@@ -125,7 +125,8 @@ class KerasCell:
         weights = [self.of_input.T, self.of_state.T, self.input_bias, self.state_bias]
         weights = [part.contiguous() for part in weights]
         start = [part[None] for part in self.start(len(inputs))]
-        return torch.lstm(inputs, start, weights, True, 1, 0.0, False, False, True)[0]
+        steps: Tensor = torch.lstm(inputs, start, weights, True, 1, 0.0, False, False, True)[0]
+        return steps
 
     def start(self, count: int) -> list[Tensor]:
         return [self.of_state.new_zeros(count, self.units)] * (1 + (self.kind == "LSTM"))

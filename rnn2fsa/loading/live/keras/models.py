@@ -87,11 +87,11 @@ class KerasModel(Runnable):
         """The first layout is the batch's first, as in Keras."""
         return next(c for c in module_calls(module, [self._rows]) if c.one_hot == self._one_hot)
 
-    def inputs(self, call: Call) -> Inputs:
-        """Keras pads with token 0."""
-        return Inputs(
-            call.rows, call.one_hot, None if call.one_hot else min(self._skipped, default=0)
-        )
+    def inputs(self, call: Call, options: ModelOptions) -> Inputs:
+        """Keras pads with token 0. With no sign of padding, that is a symbol like any other."""
+        may_pad = self._skipped or options.pad_to or options.alphabet is not None
+        padding = min(self._skipped, default=0) if may_pad and not call.one_hot else None
+        return Inputs(call.rows, call.one_hot, padding)
 
     def fixed_length(self) -> int | None:
         return self._length

@@ -91,7 +91,7 @@ def stack_of(layers: list[KerasLayer], rows: int) -> Stack:
 
 def _chain(layers: list[KerasLayer]) -> list[KerasLayer]:
     """The layers that compute, if each reads the one before, and only what came earlier in time."""
-    by_name, chain = {layer.name: layer for layer in layers}, []
+    by_name, chain = {layer.name: layer for layer in layers}, list[KerasLayer]()
     layer = layers[-1]
     while layer.inputs:
         held = inner(layer) if layer.kind == "TimeDistributed" else layer

@@ -39,7 +39,8 @@ def layer_of(operator: str, attributes: dict[str, Any], inputs: list[Any], lengt
         if name not in _HARMLESS and value != _NEEDED.get(name):
             raise NotStock(f"{name}={value.decode() if isinstance(value, bytes) else value}")
 
-    of_input, of_state, biases, lengths, hidden, cell, peepholes = [*inputs, *[None] * 7][:7]
+    of_input, of_state = inputs[:2]
+    biases, lengths, hidden, cell, peepholes = [*inputs[2:], *[None] * 5][:5]
     if lengths is not None and (lengths != length).any():
         raise NotStock("sequence_lens other than the word's length")
     if peepholes is not None and peepholes.any():

@@ -55,7 +55,8 @@ class Flow:
     @property
     def are_tokens(self) -> bool:
         """Then the table holds a number for each input row."""
-        return FEATURES not in self.roles and np.ndim(self.stacks[0].table) == 1
+        table = self.stacks[0].table
+        return table is not None and table.ndim == 1
 
     def then(self, add: Callable[[Stack], Stack]) -> "Flow":
         return replace(self, stacks=tuple(map(add, self.stacks)))
@@ -309,7 +310,7 @@ class _Node:
         raise NotStock
 
     def _multiplied(self, flow: Flow) -> Flow:
-        attributes, (matrix, bias) = self._attributes, [*self._inputs[1:], None][:2]
+        attributes, matrix, bias = self._attributes, self._inputs[1], [*self._inputs, None][2]
         if matrix.ndim != 2:
             raise NotStock("weights that are no matrix")
         weight = attributes.get("alpha", 1) * (matrix if attributes.get("transB") else matrix.T)
