@@ -138,7 +138,8 @@ def _layout(opened: OpenedModel) -> tuple[Contents, Wiring, Weights]:
     contents, wiring, model = opened.reading.contents, opened.reading.wiring, unpadded(opened.model)
     if not isinstance(model, RecurrentNetwork) or contents is None or wiring is None:
         raise InputError(
-            "Only a one-way recurrent network that was read from its weights can be saved again."
+            "Only a one-way recurrent network that was read from PyTorch weights can be saved "
+            "again. Give its state dict or its module."
         )
     if wiring.head_is_beside:
         raise InputError(

@@ -11,7 +11,7 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.loading.opening import load_model, open_model
 from rnn2fsa.loading.options import ModelOptions
 from rnn2fsa.networks.protocol import Stepper
-from tests.loading.models import SYMBOLS, WORDS, Net, Plan, assert_same
+from tests.loading.models import SYMBOLS, WORDS, Around, Net, Plan, assert_same
 
 onnx = pytest.importorskip("onnx")
 onnxruntime = pytest.importorskip("onnxruntime")
@@ -41,6 +41,14 @@ def test_what_torch_exports(tmp_path, plan, stepped):
     net = Net(plan)
     model = load_model(export(net, tmp_path / "m.onnx", rows={0: "n", 1: "t"}), alphabet=SYMBOLS)
     assert isinstance(model, Stepper) == stepped
+    assert_same(model, net)
+
+
+@pytest.mark.parametrize("layer", [-1, 0])
+def test_a_head_on_one_layers_last_state(tmp_path, layer):
+    net = Around(lambda net, rows: net.out(net.body[0](net.emb(rows))[1][layer]), layers=2)
+    model = load_model(export(net, tmp_path / "m.onnx", rows={0: "n", 1: "t"}), alphabet=SYMBOLS)
+    assert isinstance(model, Stepper)
     assert_same(model, net)
 
 

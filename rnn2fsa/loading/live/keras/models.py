@@ -34,7 +34,7 @@ class KerasModule(nn.Module):
         self._layers, self._length = file.layers, length
 
     def state_dict(self, *arguments: Any, **named: Any) -> NoReturn:
-        raise InputError("A Keras model cannot be saved again. Give a PyTorch model, or no output.")
+        raise InputError("A Keras model cannot be saved again. Give a PyTorch model.")
 
     def forward(self, words: Tensor) -> Tensor:
         if self._length not in (None, words.shape[1]):

@@ -20,7 +20,15 @@ from rnn2fsa.loading.files.pickles import MAX_FILE_BYTES
 from rnn2fsa.loading.inference.reading import Reading
 from rnn2fsa.loading.live.forwards import Call, ForwardModel
 from rnn2fsa.loading.live.guard import summary
-from rnn2fsa.loading.live.onnx.following import ANY_LENGTH, FEATURES, TIME, WORDS, Flow, follow
+from rnn2fsa.loading.live.onnx.following import (
+    ANY_LENGTH,
+    FEATURES,
+    TIME,
+    UNIT,
+    WORDS,
+    Flow,
+    follow,
+)
 from rnn2fsa.loading.live.runnable import Runnable
 from rnn2fsa.loading.live.stacks import NotStock, Stack
 from rnn2fsa.loading.options import ModelOptions
@@ -115,7 +123,7 @@ class OnnxGraph(Runnable):
         call, session = own.forward.call, self._session
         layout = self._layouts[call.text]
         sizes = {WORDS: call.batch_size or 1, TIME: session.fixed_size(layout, TIME) or ANY_LENGTH}
-        axes = tuple((role, sizes[role]) for role in layout)
+        axes = tuple((role if sizes[role] > 1 else UNIT, sizes[role]) for role in layout)
         first, *others = session.inputs
         word = Flow(axes, (Stack(np.arange(call.rows).astype(_dtype(first))),))
         if call.one_hot:
