@@ -75,7 +75,7 @@ class LiveModule(Runnable):
         if (call := own.forward.call.text) not in self._graphs:
             self._graphs[call] = graph_of(own.forward)
         graph = self._graphs[call]
-        traced = graph if isinstance(graph, str) else traced_copy(own, graph)
+        traced = graph if isinstance(graph, str) else traced_copy(own, own.forward, graph)
         return traced if isinstance(traced, Reading) or stock == _NO_STOCK_NETWORK else stock
 
     def _stock_copy(

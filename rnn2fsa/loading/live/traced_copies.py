@@ -43,8 +43,8 @@ def graph_of(forward: Forward) -> Graph | str:
         return f"its `forward` cannot be followed ({failure})"
 
 
-def traced_copy(own: ForwardModel, graph: Graph) -> Reading | str:
-    """The graph as a network with the module as its reference, or how the two differ."""
+def traced_copy(own: ForwardModel, forward: Forward, graph: Graph) -> Reading | str:
+    """The graph of `forward` as a network with `own` as its reference, or how the two differ."""
     feeding, decision = own.feeding, own.decision
     padding = padding_of(feeding)
     rows = feeding.symbol_rows, feeding.start_rows, feeding.end_rows
@@ -52,7 +52,7 @@ def traced_copy(own: ForwardModel, graph: Graph) -> Reading | str:
     copy = padded(
         replace(raw, classes=decision.classes, decision=decision.fold, reference=own), padding
     )
-    if isinstance(unsquashed := _graph_of_logits(own.forward, graph), str):
+    if isinstance(unsquashed := _graph_of_logits(forward, graph), str):
         return unsquashed
     logits = padded(replace(raw, own_graph=unsquashed), padding).scores
     check = CopyCheck(own, rounding=1 if graph.rounds_alike else _LOG_SCAN_ROUNDING)

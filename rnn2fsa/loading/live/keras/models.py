@@ -109,8 +109,9 @@ class KerasModel(Runnable):
         except NotStock as obstacle:
             if not is_one_way(self._file.layers):
                 return f"it has {obstacle}"
-            self._graph = self._graph or graph_of(replace(own.forward, call=self._any_length))
-            return self._graph if isinstance(self._graph, str) else traced_copy(own, self._graph)
+            forward = replace(own.forward, call=self._any_length)
+            self._graph = graph = self._graph or graph_of(forward)
+            return graph if isinstance(graph, str) else traced_copy(own, forward, graph)
         return stack.checked(own, feeding, options)
 
 
