@@ -74,8 +74,7 @@ class Expressions:
         return np.array(made, np.int64).reshape(arrays[0].shape)
 
     def of(self, term: Term) -> Ints:
-        is_number = isinstance(term, bool | int | float)
-        return self.literals(term) if is_number else np.asarray(term)
+        return self.literals(term) if isinstance(term, int | float) else np.asarray(term)
 
     def make(self, name: str, *arguments: int) -> int:
         key = (name, *arguments)

@@ -103,7 +103,7 @@ class _Recorder(TorchDispatchMode):
             return func(*args, **kwargs)
         if name in _OF_SHAPE_ALONE or torch.Tag.inplace_view in func.tags:
             return func(*args, **kwargs)
-        if name == "equal" and np.array_equal(*map(self.expressions_of, args)):
+        if name == "equal" and np.array_equal(self._terms(args[0]), self._terms(args[1])):
             return True
         if name in _REFUSED:
             raise NotRecurrent(_REFUSED[name])

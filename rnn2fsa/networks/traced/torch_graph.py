@@ -103,7 +103,7 @@ def gather(operand: Operand, values: Values) -> Tensor:
     if len(parts) > 1:
         (count,) = np.broadcast_shapes(*(len(part) for part in parts))
         parts = [_columns(torch.cat([part.expand(count, -1) for part in parts], 1), operand.order)]
-    return parts[0] if len(operand.shape) == 1 else parts[0].unflatten(1, operand.shape)
+    return parts[0] if len(operand.shape) == 1 else torch.unflatten(parts[0], 1, operand.shape)
 
 
 def _columns(value: Tensor, columns: Ints | slice) -> Tensor:
