@@ -31,7 +31,7 @@ def probed_states(
     """The state is asked for after every word of every sentence."""
     trial.show("extracting")
     network, teacher = cast(Stepper, opened.model), over_word_classes(opened)
-    automaton = small_automaton(opened, teacher, trial.setup.seed)
+    automaton = small_automaton(opened, trial.setup)
     batches = [
         WordBatch.encode(network.alphabet, part[:most])
         for part, most in zip(parts, _MOST_SENTENCES, strict=True)

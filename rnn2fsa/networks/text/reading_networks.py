@@ -119,7 +119,7 @@ class ReadingNetwork(nn.Module):
     def choice_scores(self, joint: Tensor, choices: Tensor) -> Tensor:
         within = choices != PADDING
         totals = (self.embedding(choices) * within[..., None]).sum(dim=2)
-        scores = (totals @ joint[..., None])[..., 0] / within.sum(dim=2).clamp(min=1)
+        scores: Tensor = (totals @ joint[..., None])[..., 0] / within.sum(dim=2).clamp(min=1)
         return scores.masked_fill(~within.any(dim=2), IMPOSSIBLE)
 
     def _embedded(self, words: Tensor) -> Tensor:

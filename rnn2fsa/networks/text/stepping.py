@@ -78,7 +78,7 @@ class SteppedEntailment(SteppedText):
             start[:, : 2 * self._size] = torch.cat([hidden[0], cell[0]], dim=1)
             delimiters = np.full(len(sets), len(rows))
             start = self._after(start, delimiters, np.arange(len(sets)))
-        self._start = np.concatenate([np.float32([0]), start.numpy().ravel()])
+        self._start = np.concatenate([np.zeros(1, np.float32), start.numpy().ravel()])
 
     @property
     def initial_state(self) -> Floats:
@@ -100,7 +100,7 @@ class SteppedEntailment(SteppedText):
     def read(self, states: Floats) -> Floats:
         module, versions = self._module, states[:, 0].astype(int)
         true = torch.from_numpy(self._by_version(states)[np.arange(len(states)), versions])
-        hidden, _, *seen = true.split(self._size, dim=1)
+        hidden, _, *seen = torch.split(true, self._size, dim=1)
         if module.shape.model == "independent":
             seen = [self._premise[versions]]
         elif module.attention and not module.is_stepwise:
@@ -113,7 +113,7 @@ class SteppedEntailment(SteppedText):
         return states[:, 1:].reshape(len(states), versions, (states.shape[1] - 1) // versions)
 
     def _after(self, states: Tensor, words: Ints, versions: Ints) -> Tensor:
-        hidden, cell, *reading = states.split(self._size, dim=1)
+        hidden, cell, *reading = torch.split(states, self._size, dim=1)
         hidden, cell = _lstm_step(self._lstm, self._fed[words], hidden, cell)
         if carry := self._module.carry:
             seen = self._looked(torch.cat([hidden, *reading], dim=1), versions)
@@ -168,7 +168,7 @@ class SteppedReader(SteppedText):
 
     @torch.no_grad()
     def read(self, states: Floats) -> Floats:
-        parts = torch.tensor(states[:, self._count :]).split(self._network.shape.size, dim=1)
+        parts = torch.split(torch.tensor(states[:, self._count :]), self._network.shape.size, dim=1)
         joint = self._core.joint(torch.cat(parts[::2], dim=1))
         scores = np.full((len(states), len(self.classes)), IMPOSSIBLE / 2, np.float32)
         own = self._network.choice_scores(joint, self._choices[None]).numpy()
@@ -177,7 +177,7 @@ class SteppedReader(SteppedText):
 
     def _after(self, layers: Tensor, rows: Ints) -> Tensor:
         inputs = vectors = self._network.embedding(torch.from_numpy(rows))
-        before, after = layers.split(self._network.shape.size, dim=1), list[Tensor]()
+        before, after = torch.split(layers, self._network.shape.size, dim=1), list[Tensor]()
         for lstm, hidden, cell in zip(self._core.layers, before[::2], before[1::2], strict=True):
             weight, _, *biases = lstm.parameters()
             after += _lstm_step(lstm, linear(inputs, weight, biases[0] + biases[1]), hidden, cell)
