@@ -22,7 +22,7 @@ _BAR_SECONDS = 0.1
 @contextmanager
 def extraction_bar(meter: Meter) -> Iterator[Callable[[Status], None]]:
     """A bar at a terminal. Elsewhere a line now and then, so that a log shows signs of life."""
-    console, is_done, best = standard_error(), Event(), "trying short words"
+    console, is_done, best = standard_error(), Event(), "looking for the rule"
     columns = TextColumn("Extracting"), BarColumn(), TextColumn("{task.description}")
 
     def note(status: Status) -> None:
