@@ -7,6 +7,7 @@ held-out sentences, where the network reads the true words and the automaton the
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ OTHER = "other"
 
 _WRONG_SHOWN = 5
 _FEWEST_FITTED, _MOST_FITTED = 100, 5000
+_MOST_MEASURED = 5000  # sentences, since that is done after the time limit
 _HELD_OUT_ONE_IN = 4  # of the user's own sentences
 
 
@@ -52,17 +54,21 @@ class ClassTeacher:
         answered = Sample.asked(self.fitting, Queries(self.network, meter))
         return Sample.of(answered.words.mapped(self.class_of), answered.labels)
 
+    @cached_property
+    def _held_out_answers(self) -> Ints:
+        return self.network.classify(self.held_out)
+
     def fidelity(self, automaton: Automaton) -> float:
         """The share of held-out sentences on which it answers as the network does."""
         classes = self.held_out.mapped(self.class_of).decode(automaton.alphabet)
-        said = [self.network.classes[code] for code in self.network.classify(self.held_out)]
+        said = [self.network.classes[code] for code in self._held_out_answers]
         return float(
             np.mean([a == b for a, b in zip(automaton.answer(classes), said, strict=True)])
         )
 
     @property
     def constant_fidelity(self) -> float:
-        return float(np.bincount(self.network.classify(self.held_out)).max() / len(self.held_out))
+        return float(np.bincount(self._held_out_answers).max() / len(self.held_out))
 
     def mistakes(self) -> list[tuple[Word, Output]]:
         """The test sentences that the network gets wrong, shortest first, with its answers."""
@@ -146,8 +152,8 @@ def over_word_classes(
         class_of=class_of,
         standing=alphabet.decode(standing.tolist()),
         fitting=fitting,
-        held_out=held_out,
-        tests=tests,
+        held_out=held_out.take(slice(_MOST_MEASURED)),
+        tests=tests[:_MOST_MEASURED],
     )
 
 

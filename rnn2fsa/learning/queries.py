@@ -30,7 +30,7 @@ _FEWEST_TO_DIVIDE, _LIKE_LENGTHS = 32, 8
 
 
 @runtime_checkable
-class Classifier(Protocol):
+class NumberingTeacher(Protocol):
     """A teacher that takes words as numbers."""
 
     classes: tuple[Output, ...]
@@ -39,7 +39,7 @@ class Classifier(Protocol):
 
 
 @runtime_checkable
-class Resumable(Classifier, Protocol):
+class Resumable(NumberingTeacher, Protocol):
     def initial_states(self, count: int) -> Floats: ...
 
     def advance(self, states: Floats, words: WordBatch) -> Floats: ...
@@ -72,7 +72,7 @@ class Queries:
         self._symbols = np.arange(len(teacher.alphabet)) if symbols is None else symbols
         self._whole_alphabet = Alphabet(teacher.alphabet)
         self.alphabet = Alphabet(self._whole_alphabet.decode(self._symbols.tolist()))
-        self._classifier = teacher if isinstance(teacher, Classifier) else None
+        self._classifier = teacher if isinstance(teacher, NumberingTeacher) else None
         self._stepper = teacher if isinstance(teacher, Resumable) else None
         self.outputs: list[Output] = []
         self._codes: dict[Output, int] = {}

@@ -27,7 +27,8 @@ _MOST_CACHED_SCORES = 1 << 26
 class Wrapper:
     def __new__(cls, teacher: Teacher, **_: Any) -> Self:
         ability = next((ours for theirs, ours in _ABILITIES if isinstance(teacher, theirs)), None)
-        return object.__new__(_able(cls, ability) if ability else cls)
+        plain: type = cls
+        return object.__new__(_able(plain, ability) if ability else cls)
 
     def __init__(self, teacher: Teacher) -> None:
         self.wrapped: Any = teacher

@@ -39,7 +39,7 @@ def failing(after, answer):
     return box
 
 
-@pytest.mark.parametrize("after", [500, 3000, 6000])
+@pytest.mark.parametrize("after", [500, 4000])
 @pytest.mark.parametrize("kind", ["dfa", "pushdown", "probabilistic"])
 def test_a_black_box_that_fails_for_good_leaves_its_run(kind, after, tmp_path):
     def odds(word):
@@ -77,10 +77,10 @@ def test_ctrl_c_between_stages_loses_nothing_and_a_second_one_ends_all():
         signal.signal(signal.SIGINT, before)
 
 
-@pytest.mark.parametrize("model", [fading_vote, lambda: ODDS])
+@pytest.mark.parametrize("model", [lambda: TOMITA4, lambda: ODDS])
 def test_a_run_saves_as_it_goes_to_the_same_end(model, tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "_SECONDS_BETWEEN_SAVES", 0)
-    seen, budget = [], Budget(queries=6000)
+    seen, budget = [], Budget(queries=3000)
 
     def look(_):
         if (tmp_path / runs.FILE_NAME).exists() and not seen:

@@ -8,10 +8,11 @@ import pytest
 
 import rnn2fsa
 from rnn2fsa import DFA, Budget, Cached, Counted, InputError, LStar, Mealy, Stepper, TeacherError
+from rnn2fsa.learning.queries import Queries
 from tests.extraction.made import network_of
 
 THIRDS = DFA("01", [[0, 1], [2, 0], [1, 2]], [True, False, False])
-BUDGET = Budget(queries=8000)
+BUDGET = Budget(queries=4000)
 
 
 class Multiples:
@@ -123,6 +124,33 @@ def test_a_wrapped_network_can_be_stepped_refined_proved_and_copied():
         assert twin.run("11") and twin.queries == 9 and isinstance(twin, Counted)
     learned = rnn2fsa.learn(outer, equivalence=rnn2fsa.AbstractionRefinement())
     assert learned.automaton == THIRDS and inner.queries > 6
+
+
+@pytest.mark.parametrize("learner", [LStar, rnn2fsa.KearnsVazirani])
+def test_a_grouped_learner_keeps_its_states_when_a_group_is_split(learner):
+    starts = []
+
+    class Watched(learner):
+        def start(self, teacher, kind):
+            starts.append(kind)
+            super().start(teacher, kind)
+
+    target = rnn2fsa.load_grammar("[a-f]+@[g-k]+[.][x-z]{2}").automaton.minimised()
+    assert rnn2fsa.learn(target, learner=rnn2fsa.Grouped(Watched())).automaton == target
+    assert len(starts) == 1
+
+
+def test_a_black_box_gets_words_of_like_lengths_together():
+    spreads = []
+
+    class Padding(Multiples):
+        def answer(self, words):
+            spreads.append(len(words) * max(map(len, words)))
+            return super().answer(words)
+
+    words = [("1",) * (300 if n % 50 == 0 else 4 + n % 2) for n in range(1000)]
+    assert Queries(Padding()).answer(words) == THIRDS.answer(words)
+    assert sum(spreads) < 1.5 * sum(map(len, words))
 
 
 def test_the_observation_table_shows_itself():

@@ -6,7 +6,7 @@ import pytest
 
 import rnn2fsa
 from rnn2fsa import Budget, InputError, Meter, ProbabilisticDFA
-from rnn2fsa.extraction.probabilistic.corpus import Source
+from rnn2fsa.extraction.probabilistic.corpus import PrefixSource
 from rnn2fsa.extraction.probabilistic.fitting import Fit
 from rnn2fsa.extraction.probabilistic.ngrams import ngram_curve
 from rnn2fsa.extraction.probabilistic.tolerance import tightening
@@ -21,7 +21,7 @@ def result():
 
 
 def corpus_of(automaton, seed=0):
-    return Source(network_of(automaton), np.random.default_rng(seed)).drawn(8000, Meter())
+    return PrefixSource(network_of(automaton), np.random.default_rng(seed)).drawn(8000, Meter())
 
 
 def test_the_rule_is_the_automaton_behind_the_network(result):

@@ -4,12 +4,12 @@ import numpy as np
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.extraction.presenting import length_ranges
-from rnn2fsa.extraction.probabilistic.corpus import Corpus
+from rnn2fsa.extraction.probabilistic.corpus import PrefixCorpus
 from rnn2fsa.extraction.probabilistic.fitting import logarithms
 
 
 class ByLength:
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: PrefixCorpus) -> None:
         lengths = np.arange(len(corpus)) - np.repeat(corpus.starts[:-1], corpus.words.lengths + 1)
         ranges = {name: np.flatnonzero(inside) for name, inside in length_ranges(lengths).items()}
         own = np.einsum("ij,ij->i", corpus.rows, logarithms(corpus.rows))

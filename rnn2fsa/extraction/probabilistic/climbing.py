@@ -11,7 +11,7 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.extraction import shares
-from rnn2fsa.extraction.probabilistic.corpus import Corpus, Source, Supply
+from rnn2fsa.extraction.probabilistic.corpus import PrefixCorpus, PrefixSource, Supply
 from rnn2fsa.extraction.probabilistic.fitting import Fit, logarithms, smoothed
 from rnn2fsa.extraction.probabilistic.tolerance import tightening
 from rnn2fsa.extraction.request import Request, Status
@@ -34,7 +34,7 @@ _SETTLED = 1e-3  # of the divergence of one state
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class FittedStep:
     transitions: Ints
     rows: Floats
     divergence: float  # on the choosing words
@@ -44,13 +44,13 @@ class Candidate:
         return len(self.rows)
 
 
-def divergence(transitions: Ints, rows: Floats, corpus: Corpus) -> float:
+def divergence(transitions: Ints, rows: Floats, corpus: PrefixCorpus) -> float:
     """In nats a symbol."""
     loss = -(Fit(transitions, corpus).totals * logarithms(rows)).sum()
     return max(float(loss) - corpus.entropy, 0) / max(len(corpus), 1)
 
 
-class Climb:
+class ProbabilisticClimb:
     """`steps` grow in size and fall in divergence. They hold what was found, however it ends."""
 
     def __init__(
@@ -64,10 +64,10 @@ class Climb:
         width, max_states = len(supply.alphabet), request.max_states
         self._limit = min(max_states or MAX_STATES, MAX_STATES, math.isqrt(MAX_REGRETS // width))
         self._has_goal, self._room = max_states is not None, _MOST_FLOATS // (width + 2)
-        self._can_ask = isinstance(supply.feed, Source)  # for other words than those in stock
+        self._can_ask = isinstance(supply.feed, PrefixSource)  # for other words than those in stock
         self.feed = self.choosing = self.figures = supply.feed.drawn(0, Meter())
-        self.steps: list[Candidate] = []
-        self._fresh: list[Corpus] = []
+        self.steps: list[FittedStep] = []
+        self._fresh: list[PrefixCorpus] = []
         self._drawing_seconds = 0.0
 
     def run(self, meter: Meter) -> Stop:
@@ -107,26 +107,26 @@ class Climb:
             stalled = 0 if self.steps[-1] is not before else stalled + 1
         return self._polish(fit)
 
-    def ladder(self, most_states: float) -> list[Candidate]:
+    def ladder(self, most_states: float) -> list[FittedStep]:
         """With nothing found yet, one state with the mean of the distributions seen, if any."""
         if self.steps:
             return [step for step in self.steps if step.size <= most_states]
         table = np.zeros((1, len(self.supply.alphabet)), np.int32)
         even = np.array([*np.ones(table.size), self.supply.has_end, 0])
         totals = self.feed.rows.sum(axis=0, dtype=np.float64)
-        return [Candidate(table, smoothed(totals, even / even.sum())[None], 0)]
+        return [FittedStep(table, smoothed(totals, even / even.sum())[None], 0)]
 
     @staticmethod
-    def rule(steps: list[Candidate]) -> Candidate:
+    def rule(steps: list[FittedStep]) -> FittedStep:
         """The rung beyond which a state no longer takes a fiftieth off the divergence."""
         floor = _FLOOR * steps[0].divergence + 1e-5
         return min(steps, key=lambda s: math.log(s.divergence + floor) + _STATE_WORTH * s.size)
 
-    def fed(self) -> Corpus:
+    def fed(self) -> PrefixCorpus:
         """All the words that feed the search, with the latest first."""
         if not self._fresh:
             return self.feed
-        return Corpus.join([*self._fresh, self.feed]).window(0, self._room)
+        return PrefixCorpus.join([*self._fresh, self.feed]).window(0, self._room)
 
     def _learn_by_tolerance(self) -> None:
         request, meter = self.request, self._meter.part(shares.TOLERANT_LEARNER)
@@ -174,7 +174,7 @@ class Climb:
     def _is_settled(self) -> bool:
         return self.steps[-1].divergence <= _SETTLED * self.steps[0].divergence + 1e-9
 
-    def _within(self, size: int) -> Candidate:
+    def _within(self, size: int) -> FittedStep:
         return [step for step in self.steps if step.size <= size][-1]
 
     def _improved(self, fit: Fit, rounds: int, scale: float = 1) -> Fit:
@@ -210,7 +210,7 @@ class Climb:
         return fit
 
     def _keep(self, table: Ints, rows: Floats) -> None:
-        new = Candidate(table, rows, divergence(table, rows, self.choosing))
+        new = FittedStep(table, rows, divergence(table, rows, self.choosing))
         if not any(s.size <= new.size and s.divergence <= new.divergence for s in self.steps):
             smaller = [step for step in self.steps if step.size < new.size]
             self.steps = [*smaller, new, *(s for s in self.steps if s.divergence < new.divergence)]

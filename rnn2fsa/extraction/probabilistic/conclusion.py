@@ -13,12 +13,12 @@ from rnn2fsa.budget import Meter
 from rnn2fsa.errors import ModelFailure
 from rnn2fsa.extraction.probabilistic import loops
 from rnn2fsa.extraction.probabilistic.by_length import ByLength
-from rnn2fsa.extraction.probabilistic.climbing import Candidate, Climb, divergence
+from rnn2fsa.extraction.probabilistic.climbing import FittedStep, ProbabilisticClimb, divergence
 from rnn2fsa.extraction.probabilistic.corpus import FEWEST_OWN_WORDS, LONGEST_GENERATED
 from rnn2fsa.extraction.probabilistic.ngrams import ngram_curve
 from rnn2fsa.extraction.probabilistic.result import (
     Gap,
-    HeldOut,
+    HeldOutPrefixes,
     ProbabilisticExtraction,
     ProbabilisticRung,
 )
@@ -33,7 +33,7 @@ _DIGITS = 6
 
 
 def conclude(
-    climb: Climb, by_class: WordLevel | None, meter: Meter, stopped: Stop
+    climb: ProbabilisticClimb, by_class: WordLevel | None, meter: Meter, stopped: Stop
 ) -> ProbabilisticExtraction:
     request, words = climb.request, climb.figures.words
     classes = by_class.vocabulary.members if by_class else {}
@@ -51,7 +51,7 @@ def conclude(
         ladder=tuple(ladder),
         rule=rule,
         faults=tuple(faults),
-        evidence=HeldOut(
+        evidence=HeldOutPrefixes(
             words=len(words),
             prefixes=len(climb.figures),
             longest=int(words.lengths.max(initial=0)),
@@ -65,7 +65,7 @@ def conclude(
     )
 
 
-def _warnings(climb: Climb) -> Iterator[str]:
+def _warnings(climb: ProbabilisticClimb) -> Iterator[str]:
     if not climb.supply.is_generated:
         return
     if climb.request.words is not None:
@@ -81,7 +81,9 @@ def _warnings(climb: Climb) -> Iterator[str]:
         )
 
 
-def _rungs(climb: Climb, steps: list[Candidate], by_length: ByLength) -> list[ProbabilisticRung]:
+def _rungs(
+    climb: ProbabilisticClimb, steps: list[FittedStep], by_length: ByLength
+) -> list[ProbabilisticRung]:
     figures, found = climb.figures, []
     curve = ngram_curve(climb.fed(), figures, steps[-1].size) if len(figures) else None
     for step in steps:
@@ -116,7 +118,9 @@ def _rungs(climb: Climb, steps: list[Candidate], by_length: ByLength) -> list[Pr
     return found
 
 
-def _faults(climb: Climb, rule: ProbabilisticDFA, by_class: WordLevel | None) -> list[Gap]:
+def _faults(
+    climb: ProbabilisticClimb, rule: ProbabilisticDFA, by_class: WordLevel | None
+) -> list[Gap]:
     """The shortest prefixes whose gap is at least half of the greatest."""
     corpus, model = climb.figures, climb.request.model
     assert isinstance(model, LanguageModel)

@@ -23,16 +23,16 @@ _FIRST_WORDS = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Corpus:
+class PrefixCorpus:
     """Word `i` after `n` symbols is prefix number `offsets[i] + i + n`."""
 
     words: WordBatch
     rows: Floats  # (prefixes, symbols + 2), float32
 
     @staticmethod
-    def join(parts: "Sequence[Corpus]") -> "Corpus":
+    def join(parts: "Sequence[PrefixCorpus]") -> "PrefixCorpus":
         words = WordBatch.join([part.words for part in parts])
-        return Corpus(words, np.concatenate([part.rows for part in parts]))
+        return PrefixCorpus(words, np.concatenate([part.rows for part in parts]))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -57,12 +57,12 @@ class Corpus:
         logs = np.log(np.maximum(self.rows, 1e-30))
         return -float((self.rows * logs).sum(dtype=np.float64))
 
-    def window(self, first: int, prefixes: int) -> "Corpus":
+    def window(self, first: int, prefixes: int) -> "PrefixCorpus":
         """Whole words, from about that prefix on. Nothing is copied."""
         low = min(int(np.searchsorted(self.starts, first)), max(len(self.words) - 1, 0))
         high = min(int(np.searchsorted(self.starts, self.starts[low] + prefixes)), len(self.words))
         rows = self.rows[self.starts[low] : self.starts[high]]
-        return Corpus(self.words.take(slice(low, high)), rows)
+        return PrefixCorpus(self.words.take(slice(low, high)), rows)
 
     def prefixes(self, which: Ints) -> WordBatch:
         owners = np.searchsorted(self.starts, which, side="right") - 1
@@ -77,7 +77,7 @@ class Corpus:
         return loops.totals(self.rows, which, groups.astype(np.int64), count)
 
 
-class Source:
+class PrefixSource:
     """Words that the network generates, or else the user's.
 
     With `splices`, the user's words never run out: the head of one is joined to the tail of
@@ -96,10 +96,13 @@ class Source:
         self._max_length = max_length or MAX_SAMPLED_LENGTH
         self._words = self._prefixes = 0
 
-    def drawn(self, prefixes: int, meter: Meter) -> Corpus:
+    def drawn(self, prefixes: int, meter: Meter) -> PrefixCorpus:
         """About that many, or as many as the meter allows. Each prefix is a query."""
         width = len(self._model.alphabet) + 2
-        parts, began = [Corpus(WordBatch.of([]), np.zeros((0, width), np.float32))], meter.seconds
+        parts, began = (
+            [PrefixCorpus(WordBatch.of([]), np.zeros((0, width), np.float32))],
+            meter.seconds,
+        )
         with suppress(BudgetSpent):
             while (done := sum(map(len, parts))) < prefixes:
                 meter.spend(0)
@@ -116,9 +119,9 @@ class Source:
                 meter.spend(int(min(len(parts[-1]), meter.queries_left)))
                 if paid < len(part.words):
                     break
-        return Corpus.join(parts)
+        return PrefixCorpus.join(parts)
 
-    def _next(self, count: int) -> Corpus:
+    def _next(self, count: int) -> PrefixCorpus:
         model, own = self._model, self._own
         if own is None:
             longest = LONGEST_GENERATED if model.has_end else ENDLESS_LENGTH
@@ -132,7 +135,7 @@ class Source:
             words = words.spans(words.offsets[:-1], np.minimum(words.lengths, self._max_length))
             rows = model.along(words).astype(np.float32)
         self._words, self._prefixes = self._words + len(words), self._prefixes + len(rows)
-        return Corpus(words, rows)
+        return PrefixCorpus(words, rows)
 
     @cached_property
     def _by_symbol(self) -> tuple[Ints, Ints]:
@@ -158,11 +161,11 @@ class Source:
 class Stock:
     """A source whose words were all read beforehand. It hands them over at the first request."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: PrefixCorpus) -> None:
         self._left = corpus
 
-    def drawn(self, prefixes: int, meter: Meter) -> Corpus:
-        nothing = Corpus(WordBatch.of([]), self._left.rows[:0])
+    def drawn(self, prefixes: int, meter: Meter) -> PrefixCorpus:
+        nothing = PrefixCorpus(WordBatch.of([]), self._left.rows[:0])
         if not prefixes:
             return nothing
         corpus, self._left = self._left, nothing
@@ -176,19 +179,19 @@ class Supply:
     alphabet: Alphabet
     has_end: bool
     is_generated: bool
-    feed: Source | Stock
-    choosing: Source | Stock
-    figures: Source | Stock
+    feed: PrefixSource | Stock
+    choosing: PrefixSource | Stock
+    figures: PrefixSource | Stock
 
     @staticmethod
     def of(request: Request, model: Predictor, rng: np.random.Generator) -> "Supply":
         own, longest = usable_words(request.words), request.max_length
         parts = [None] * 3 if own is None else Supply.divided(own, request.seed)
         held_out = [
-            Source(model, np.random.default_rng([request.seed, 0, n]), parts[n], longest)
+            PrefixSource(model, np.random.default_rng([request.seed, 0, n]), parts[n], longest)
             for n in (0, 1)
         ]
-        feed = Source(model, rng, parts[2], longest, splices=True)
+        feed = PrefixSource(model, rng, parts[2], longest, splices=True)
         return Supply(model.alphabet, model.has_end, own is None, feed, *held_out)
 
     @staticmethod

@@ -14,7 +14,7 @@ from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.budget import Meter
 from rnn2fsa.extraction.probabilistic import loops
-from rnn2fsa.extraction.probabilistic.corpus import Corpus
+from rnn2fsa.extraction.probabilistic.corpus import PrefixCorpus
 
 _PRIOR = 0.3  # prefixes' worth of the overall mean in every distribution
 _DISCOUNT = 0.9
@@ -37,7 +37,7 @@ class Fit:
     """It starts in state 0."""
 
     transitions: Ints
-    corpus: Corpus
+    corpus: PrefixCorpus
 
     @property
     def size(self) -> int:

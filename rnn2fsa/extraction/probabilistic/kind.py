@@ -18,12 +18,12 @@ from rnn2fsa.extraction.presenting import (
     Section,
 )
 from rnn2fsa.extraction.probabilistic import summary
-from rnn2fsa.extraction.probabilistic.climbing import Climb
+from rnn2fsa.extraction.probabilistic.climbing import ProbabilisticClimb
 from rnn2fsa.extraction.probabilistic.conclusion import conclude, next_chances
 from rnn2fsa.extraction.probabilistic.corpus import Supply
 from rnn2fsa.extraction.probabilistic.result import (
     Gap,
-    HeldOut,
+    HeldOutPrefixes,
     ProbabilisticExtraction,
     ProbabilisticRung,
 )
@@ -66,7 +66,9 @@ class ProbabilisticKind(Kind[ProbabilisticExtraction]):
         assert isinstance(model, LanguageModel)
         by_class = WordLevel(request, model, meter) if is_word_level(request) else None
         supply = by_class.supply if by_class else Supply.of(request, model, rng)
-        climb = Climb(request, supply, rng, lambda: conclude(climb, by_class, meter, "interrupted"))
+        climb = ProbabilisticClimb(
+            request, supply, rng, lambda: conclude(climb, by_class, meter, "interrupted")
+        )
         with until_stopped(meter):
             finished = climb.run(meter)
         return conclude(climb, by_class, meter, why_stopped(meter, finished))
@@ -120,7 +122,7 @@ class ProbabilisticKind(Kind[ProbabilisticExtraction]):
             word_classes={
                 name: tuple(words) for name, words in header.get("word_classes", {}).items()
             },
-            evidence=HeldOut(**header["evidence"]),
+            evidence=HeldOutPrefixes(**header["evidence"]),
             stopped=header["result"]["stopped"],
         )
 

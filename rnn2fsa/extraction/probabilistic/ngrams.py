@@ -13,7 +13,7 @@ import numpy as np
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.predicting import UNUSED
-from rnn2fsa.extraction.probabilistic.corpus import Corpus
+from rnn2fsa.extraction.probabilistic.corpus import PrefixCorpus
 from rnn2fsa.extraction.probabilistic.fitting import logarithms, smoothed
 
 
@@ -28,7 +28,7 @@ class Curve:
 class _Context:
     """Its prefixes, in the fitted and in the held-out corpus, by the symbol before the context."""
 
-    def __init__(self, corpora: list[Corpus], members: list[Ints], length: int) -> None:
+    def __init__(self, corpora: list[PrefixCorpus], members: list[Ints], length: int) -> None:
         width = corpora[0].rows.shape[1] - 1
         self.corpora, self.members, self.length = corpora, members, length
         symbols = [
@@ -66,7 +66,7 @@ class _Context:
         return _Context(self.corpora, members, self.length + (symbol > 0))
 
 
-def ngram_curve(fitted: Corpus, held_out: Corpus, most_states: int) -> Curve:
+def ngram_curve(fitted: PrefixCorpus, held_out: PrefixCorpus, most_states: int) -> Curve:
     corpora = [fitted, held_out]
     root = _Context(corpora, [np.arange(len(corpus)) for corpus in corpora], 0)
     prior = root.fitted.sum(axis=0) / root.fitted.sum()

@@ -30,7 +30,9 @@ class ProbabilisticRung:
     ngram_divergence: float | None  # of the best n-gram table with no more states
     ngram_agreement: float | None
     choosing_error: float = field(repr=False)
-    by_length: Sequence[float] = field(default=(), repr=False)  # divergences, as `HeldOut.lengths`
+    by_length: Sequence[float] = field(
+        default=(), repr=False
+    )  # divergences, as `HeldOutPrefixes.lengths`
 
     @property
     def states(self) -> int:
@@ -38,7 +40,7 @@ class ProbabilisticRung:
 
 
 @dataclass(frozen=True, kw_only=True)
-class HeldOut:
+class HeldOutPrefixes:
     """What the figures rest on."""
 
     words: int
@@ -52,7 +54,7 @@ class HeldOut:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ProbabilisticExtraction(Result[ProbabilisticRung]):
     faults: tuple[Gap, ...]  # of the rule: short prefixes on which it is far off
-    evidence: HeldOut = field(repr=False)
+    evidence: HeldOutPrefixes = field(repr=False)
     # Where the symbols are classes of words: the words of each, commonest first.
     word_classes: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
 

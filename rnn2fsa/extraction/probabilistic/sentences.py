@@ -13,7 +13,7 @@ from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.predicting import UNUSED
 from rnn2fsa.budget import BudgetSpent, Meter
-from rnn2fsa.extraction.probabilistic.corpus import Corpus
+from rnn2fsa.extraction.probabilistic.corpus import PrefixCorpus
 from rnn2fsa.networks.language_models import LanguageModel
 
 _FIRST_PACE = 2000.0
@@ -32,7 +32,7 @@ class Sentences:
         longest: int,
         summed: Callable[[Floats], Floats],
         meter: Meter,
-    ) -> Corpus | None:
+    ) -> PrefixCorpus | None:
         """The first few of `own`, or else generated ones, cut at `longest` or by the meter."""
         model, end, given = self._model, len(self._model.alphabet), None
         affordable = min(meter.queries_left, self._pace * meter.seconds_left)
@@ -80,7 +80,7 @@ def _at(sentences: WordBatch, which: Ints, place: int, end: int) -> Ints:
     return words
 
 
-def _by_sentence(steps: list[tuple[Ints, Ints, Floats]]) -> Corpus:
+def _by_sentence(steps: list[tuple[Ints, Ints, Floats]]) -> PrefixCorpus:
     """The word after a sentence's last prefix was never read, and is dropped."""
     prefixes = np.bincount(np.concatenate([going for going, _, _ in steps]))
     starts = np.cumsum(prefixes) - prefixes
@@ -88,4 +88,6 @@ def _by_sentence(steps: list[tuple[Ints, Ints, Floats]]) -> Corpus:
     rows = np.empty((len(words), steps[0][2].shape[1]), np.float32)
     for length, (going, following, distributions) in enumerate(steps):
         words[starts[going] + length], rows[starts[going] + length] = following, distributions
-    return Corpus(WordBatch.of_lengths(np.delete(words, starts + prefixes - 1), prefixes - 1), rows)
+    return PrefixCorpus(
+        WordBatch.of_lengths(np.delete(words, starts + prefixes - 1), prefixes - 1), rows
+    )

@@ -20,7 +20,7 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.predicting import Predictor
 from rnn2fsa.budget import Meter
 from rnn2fsa.extraction.probabilistic import loops
-from rnn2fsa.extraction.probabilistic.corpus import Corpus
+from rnn2fsa.extraction.probabilistic.corpus import PrefixCorpus
 from rnn2fsa.extraction.request import RoundReport
 from rnn2fsa.learning.protocols import Counterexamples, NoneFound, Outcome, Teacher
 from rnn2fsa.learning.rounds import rounds
@@ -36,7 +36,7 @@ _CANDIDATES_COMPARED = 8
 
 def tightening(
     model: LanguageModel,
-    corpus: Corpus,
+    corpus: PrefixCorpus,
     most_states: int,
     meter: Meter,
     max_length: int | None = None,
@@ -68,7 +68,7 @@ class _CorpusTest:
 
     name = "tolerance"
 
-    def __init__(self, corpus: Corpus, widest_gap: float) -> None:
+    def __init__(self, corpus: PrefixCorpus, widest_gap: float) -> None:
         self._corpus, self._widest_gap = corpus, widest_gap
 
     def check(self, hypothesis: _Hypothesis, teacher: Teacher, meter: Meter) -> Outcome:

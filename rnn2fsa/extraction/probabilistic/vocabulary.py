@@ -25,12 +25,12 @@ _SMOOTHING = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Vocabulary:
+class ClassedVocabulary:
     words: Alphabet
     members: Mapping[str, Sequence[str]]  # of each class by its name, commonest first
 
     @staticmethod
-    def found(words: Alphabet, chances: Floats, rng: np.random.Generator) -> "Vocabulary":
+    def found(words: Alphabet, chances: Floats, rng: np.random.Generator) -> "ClassedVocabulary":
         """`chances` is (prefixes, words)."""
         frequencies = chances.sum(axis=0)
         order = np.argsort(-frequencies, kind="stable")
@@ -44,7 +44,7 @@ class Vocabulary:
             listed, first = words.decode(rows.tolist()), frequencies[rows[:2]]
             name = "/".join(listed[: (first >= _NAMED_SHARE * first[0]).sum()])
             members[f"{name}/{number}" if name in members else name] = listed
-        return Vocabulary(words, members)
+        return ClassedVocabulary(words, members)
 
     @cached_property
     def names(self) -> Alphabet:
@@ -104,7 +104,7 @@ def _merged(totals: Floats) -> Floats:
         fits[kept], is_left[gone] = fit(totals[kept]), False
         losses[gone] = losses[:, gone] = np.inf
         losses[kept] = losses[:, kept] = losses_of(kept)
-    return totals[is_left]
+    return np.asarray(totals[is_left])
 
 
 def _logarithms(profiles: Floats) -> Floats:

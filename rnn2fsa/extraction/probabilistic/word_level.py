@@ -10,10 +10,10 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.predicting import END
 from rnn2fsa.budget import Meter
 from rnn2fsa.extraction import shares
-from rnn2fsa.extraction.probabilistic.corpus import Corpus, Stock, Supply, usable_words
+from rnn2fsa.extraction.probabilistic.corpus import PrefixCorpus, Stock, Supply, usable_words
 from rnn2fsa.extraction.probabilistic.result import ProbabilisticExtraction
 from rnn2fsa.extraction.probabilistic.sentences import Sentences
-from rnn2fsa.extraction.probabilistic.vocabulary import Vocabulary
+from rnn2fsa.extraction.probabilistic.vocabulary import ClassedVocabulary
 from rnn2fsa.extraction.request import Request
 from rnn2fsa.extraction.stopping import until_stopped
 from rnn2fsa.networks.language_models import LanguageModel
@@ -51,15 +51,15 @@ class WordLevel:
             for part, share in zip(parts, (*shares.HELD_OUT_SENTENCES, 1), strict=True)
         )
         stocks = [
-            Stock(Corpus(corpus.words.mapped(self.vocabulary.class_of), corpus.rows))
+            Stock(PrefixCorpus(corpus.words.mapped(self.vocabulary.class_of), corpus.rows))
             for corpus in (feed, choosing, self.held_out)
         ]
         self.supply = Supply(self.vocabulary.names, model.has_end, self._own is None, *stocks)
 
-    def _vocabulary(self, meter: Meter) -> Vocabulary:
+    def _vocabulary(self, meter: Meter) -> ClassedVocabulary:
         words, earlier = self._model.alphabet, self._request.earlier
         if isinstance(earlier, ProbabilisticExtraction):
-            return Vocabulary(words, earlier.word_classes)
+            return ClassedVocabulary(words, earlier.word_classes)
         count = min(
             _FLOATS_FOR_CLASSES // len(words) // _LONGEST_FOR_CLASSES + 1, _SENTENCES_FOR_CLASSES
         )
@@ -68,13 +68,15 @@ class WordLevel:
         with until_stopped(meter):
             corpus = self._sentences.read(own, count, longest, np.asarray, meter)
         chances = corpus.rows[:, :END] if corpus else np.ones((1, len(words)), np.float32)
-        return Vocabulary.found(words, chances, self._rng)
+        return ClassedVocabulary.found(words, chances, self._rng)
 
-    def _read(self, own: WordBatch | None, meter: Meter) -> Corpus:
+    def _read(self, own: WordBatch | None, meter: Meter) -> PrefixCorpus:
         """Sentences of real words, with distributions over classes."""
         count = int(np.clip(_FLOATS_A_STEP // len(self._model.alphabet), 16, 256))
         parts = [
-            Corpus(WordBatch.of([]), np.zeros((0, len(self.vocabulary.names) + 2), np.float32))
+            PrefixCorpus(
+                WordBatch.of([]), np.zeros((0, len(self.vocabulary.names) + 2), np.float32)
+            )
         ]
         with until_stopped(meter):
             while part := self._sentences.read(
@@ -84,4 +86,4 @@ class WordLevel:
                 own = None if own is None else own.take(slice(len(part.words), None))
                 if sum(map(len, parts)) > _MOST_PREFIXES:
                     break
-        return Corpus.join(parts)
+        return PrefixCorpus.join(parts)

@@ -8,9 +8,9 @@ from itertools import combinations
 
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.pushdown import Move, Pushdown
-from rnn2fsa.extraction.pushdown.learner import TOP, Edge, Hypothesis, State
+from rnn2fsa.extraction.pushdown.learner import TOP, Edge, Hypothesis, LearnedState
 
-Leaders = dict[State, State]
+Leaders = dict[LearnedState, LearnedState]
 
 
 def as_pushdown(
@@ -39,7 +39,7 @@ def as_pushdown(
         while (module, frozenset(ways)) not in names and name in names.values():
             name += "'"
         name = names.setdefault((module, frozenset(ways)), name)
-        moves.add(Move(opener, alphabet[module], number[State(module, ())], push=name))
+        moves.add(Move(opener, alphabet[module], number[LearnedState(module, ())], push=name))
         moves.update(Move(*way, pop=name) for way in ways)
     accepting = {number[state] for state in useful.states if useful.outputs.get(state)}
     return Pushdown(alphabet, moves, [state in accepting for state in range(len(numbers))])
@@ -49,11 +49,13 @@ class _Useful:
     """The states and edges on the way of some accepted word, and the initial state."""
 
     def __init__(self, hypothesis: Hypothesis, flips_empty: bool) -> None:
-        start = State(TOP, ())
+        start = LearnedState(TOP, ())
         found = {state for state, accepts in hypothesis.outputs.items() if accepts}
         while True:
             self.edges = {edge: to for edge, to in hypothesis.targets.items() if to in found}
-            sources = {part for edge in self.edges for part in edge if isinstance(part, State)}
+            sources = {
+                part for edge in self.edges for part in edge if isinstance(part, LearnedState)
+            }
             if sources <= found:
                 break
             found |= sources
@@ -62,15 +64,15 @@ class _Useful:
         if flips_empty and start not in self.edges.values():
             self.outputs[start] = not self.outputs[start]
         # The plain and the opening symbols that each state can read.
-        self.shapes: dict[State, set[int]] = {state: set() for state in self.states}
+        self.shapes: dict[LearnedState, set[int]] = {state: set() for state in self.states}
         for edge in self.edges:
             self.shapes[edge[0]].add(edge[1] if len(edge) == 2 else edge[1].module)
         known = set(self.states)
-        self._cases: dict[Edge, State | None] = {
+        self._cases: dict[Edge, LearnedState | None] = {
             edge: self.edges.get(edge) for edge in hypothesis.targets if known.issuperset(edge[:-1])
         }
 
-    def merged(self, leaders: Leaders, first: State, second: State) -> Leaders | None:
+    def merged(self, leaders: Leaders, first: LearnedState, second: LearnedState) -> Leaders | None:
         """Merge the two, and whatever that forces. `None` if some word would change its answer."""
         pairs = [(first, second)]
         while pairs:
@@ -84,7 +86,7 @@ class _Useful:
             if len(outputs) > len(dict(outputs)) or not all(shapes):
                 return None
             pairs = []
-            seen: dict[tuple[object, ...], State | None] = {}
+            seen: dict[tuple[object, ...], LearnedState | None] = {}
             for edge, target in self._cases.items():
                 inside = (edge[1].module, leaders[edge[1]]) if len(edge) == 3 else ()
                 other = seen.setdefault((leaders[edge[0]], *inside, edge[-1]), target)

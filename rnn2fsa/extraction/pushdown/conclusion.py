@@ -18,7 +18,7 @@ from rnn2fsa.extraction import shares
 from rnn2fsa.extraction.estimates import Estimate
 from rnn2fsa.extraction.finite.figures import Figures
 from rnn2fsa.extraction.finite.result import Extraction, Fault, Fidelity, Rung
-from rnn2fsa.extraction.pushdown.finding import Stack
+from rnn2fsa.extraction.pushdown.finding import FoundStack
 from rnn2fsa.extraction.pushdown.pool import DOUBTFULLY_ACCEPTED, by_length
 from rnn2fsa.extraction.pushdown.rung import StackRung
 from rnn2fsa.extraction.request import Request
@@ -40,7 +40,7 @@ _MOST_CUT_TRANSITIONS = 40_000
 
 
 class Conclusion:
-    def __init__(self, request: Request, stack: Stack, meter: Meter) -> None:
+    def __init__(self, request: Request, stack: FoundStack, meter: Meter) -> None:
         self._request, self._model, self._stack, self._meter = request, request.model, stack, meter
         self._rule, self._short = stack.grammar.pushdown, stack.short
         self._shortest, self._rng = (

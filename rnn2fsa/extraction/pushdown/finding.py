@@ -15,7 +15,7 @@ from rnn2fsa.extraction.pushdown.brackets import depths_of, weights_of
 from rnn2fsa.extraction.pushdown.compacting import as_pushdown
 from rnn2fsa.extraction.pushdown.learner import Hypothesis
 from rnn2fsa.extraction.pushdown.levels import DEEPEST, measured
-from rnn2fsa.extraction.pushdown.nesting import FOLLOWED_SHARE, LEVELS_NEEDED, Level, Nesting
+from rnn2fsa.extraction.pushdown.nesting import FOLLOWED_SHARE, LEVELS_NEEDED, Nesting, NestingLevel
 from rnn2fsa.extraction.pushdown.pool import ACCEPTED, REJECTED, Pool, by_length
 from rnn2fsa.extraction.pushdown.search import StackLearner, explore
 from rnn2fsa.extraction.request import Request, RoundReport
@@ -34,7 +34,7 @@ class NoStack(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Stack:
+class FoundStack:
     grammar: PushdownGrammar
     nesting: Nesting
     pool: Pool
@@ -44,7 +44,7 @@ class Stack:
 
 def find_stack(
     request: Request, known: WordBatch, meter: Meter, most_levels: int = DEEPEST
-) -> Stack:
+) -> FoundStack:
     """`known` are words that may be members. Raises `NoStack`."""
     model, rng = request.model, np.random.default_rng([request.seed, 0, request.earlier_runs])
     try:
@@ -77,7 +77,7 @@ def find_stack(
 
 def _learned(
     request: Request, search: StackLearner, short: ShortAnswers, meter: Meter, most_levels: int
-) -> Stack:
+) -> FoundStack:
     pool, is_finished, is_interrupted = search.pool, False, False
     empty = pool.graded(WordBatch.of([[]]))[0]
     pool.queries.meter = meter.part(shares.STACK_LEARNER)
@@ -89,7 +89,7 @@ def _learned(
     except KeyboardInterrupt:
         is_interrupted = True
     pool.queries.meter = meter
-    levels: list[Level] = []
+    levels: list[NestingLevel] = []
     try:
         if search.current is None:
             raise BudgetSpent
@@ -121,7 +121,7 @@ def _learned(
             f"the network follows the rule that was found only to depth {nesting.depth}, and "
             f"{LEVELS_NEEDED} levels must repeat"
         )
-    return Stack(grammar, nesting, pool, short, is_finished)
+    return FoundStack(grammar, nesting, pool, short, is_finished)
 
 
 def _simplest(hypothesis: Hypothesis, pool: Pool, keeps_empty: bool) -> Pushdown:

@@ -21,12 +21,12 @@ from rnn2fsa.extraction.presenting import (
 )
 from rnn2fsa.extraction.pushdown.conclusion import Conclusion
 from rnn2fsa.extraction.pushdown.finding import (
+    FoundStack,
     NoStack,
-    Stack,
     find_stack,
 )
 from rnn2fsa.extraction.pushdown.hint import hint_of_stack
-from rnn2fsa.extraction.pushdown.nesting import Level, Nesting
+from rnn2fsa.extraction.pushdown.nesting import Nesting, NestingLevel
 from rnn2fsa.extraction.pushdown.rung import StackRung
 from rnn2fsa.extraction.pushdown.summary import depths_detail, nesting_dict, stack_sections
 from rnn2fsa.extraction.request import Request
@@ -62,7 +62,7 @@ class PushdownKind(FiniteKind):
     def unpack(self, header: Header, arrays: Arrays) -> Extraction:
         result = DFA_KIND.unpack(header, arrays)
         rule = StackRung.of(result.rule, stacks.from_fields(header["stack"]))
-        nesting = Nesting(tuple(Level(**level) for level in header["levels"]))
+        nesting = Nesting(tuple(NestingLevel(**level) for level in header["levels"]))
         ladder = (rule, *result.ladder[1:])
         return replace(result, kind=self.name, rule=rule, ladder=ladder, nesting=nesting)
 
@@ -90,7 +90,7 @@ class PushdownKind(FiniteKind):
 KINDS = [PushdownKind(Pushdown.kind, needs_acceptor=True)]
 
 
-def _stack(request: Request, meter: Meter) -> Stack:
+def _stack(request: Request, meter: Meter) -> FoundStack:
     """Raises `NoStack`."""
     model, earlier = request.model, Progress.of(request.earlier, request.earlier_runs)
     known = WordBatch.encode(model.alphabet, earlier.counterexamples)

@@ -22,7 +22,7 @@ TOP = -1  # the module outside all brackets
 Symbols = tuple[int, ...]
 
 
-class State(NamedTuple):
+class LearnedState(NamedTuple):
     module: int  # its opening symbol, or TOP
     access: Symbols
 
@@ -30,11 +30,11 @@ class State(NamedTuple):
 class Node(NamedTuple):
     before: Symbols
     after: Symbols
-    children: "tuple[Node | State, Node | State]"  # for reject and accept
+    children: "tuple[Node | LearnedState, Node | LearnedState]"  # for reject and accept
 
 
 # A state and a plain symbol; or the state that opened, the state inside, and a closing symbol.
-Edge = tuple[State, int] | tuple[State, State, int]
+Edge = tuple[LearnedState, int] | tuple[LearnedState, LearnedState, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,30 +43,32 @@ class Hypothesis:
 
     brackets: Brackets
     accepts: Callable[[WordBatch], Bools]
-    trees: dict[int, Node | State]
+    trees: dict[int, Node | LearnedState]
 
     @staticmethod
     def first(brackets: Brackets, accepts: Callable[[WordBatch], Bools]) -> "Hypothesis":
         modules = [TOP, *np.flatnonzero(brackets.roles == OPENS).tolist()]
-        return Hypothesis(brackets, accepts, {module: State(module, ()) for module in modules})
+        return Hypothesis(
+            brackets, accepts, {module: LearnedState(module, ()) for module in modules}
+        )
 
     @cached_property
-    def states(self) -> list[State]:
+    def states(self) -> list[LearnedState]:
         waiting, states = list(self.trees.values()), []
         for tree in waiting:
-            if isinstance(tree, State):
+            if isinstance(tree, LearnedState):
                 states.append(tree)
             else:
                 waiting += tree.children
         return sorted(states, key=lambda state: (len(state.access), state))
 
     @cached_property
-    def outputs(self) -> dict[State, bool]:
+    def outputs(self) -> dict[LearnedState, bool]:
         outer = [state for state in self.states if state.module == TOP]
         return dict(zip(outer, self._answers([state.access for state in outer]), strict=True))
 
     @cached_property
-    def targets(self) -> dict[Edge, State]:
+    def targets(self) -> dict[Edge, LearnedState]:
         """Sift every edge down its module's tree, all of them one level at a time."""
         roles = self.brackets.roles
         plain = np.flatnonzero(roles == NEITHER).tolist()
@@ -81,7 +83,7 @@ class Hypothesis:
             words = [node.before + _word(edge) + node.after for edge, node in nodes.items()]
             for (edge, node), answer in zip(nodes.items(), self._answers(words), strict=True):
                 places[edge] = node.children[answer]
-        return {edge: place for edge, place in places.items() if isinstance(place, State)}
+        return {edge: place for edge, place in places.items() if isinstance(place, LearnedState)}
 
     def taught(self, word: Symbols, most_states: int) -> "Hypothesis":
         """Split states until the answer on a balanced word is right, or there are too many."""
@@ -92,12 +94,12 @@ class Hypothesis:
 
     def _split_by(self, word: Symbols) -> "Hypothesis | None":
         """Swap ever more of the word for access words, and split where the answer last changes."""
-        state, stack = State(TOP, ()), []
+        state, stack = LearnedState(TOP, ()), []
         steps: list[tuple[Symbols, Edge, Symbols]] = []
         for at, symbol in enumerate(word):
             if self.brackets.roles[symbol] == OPENS:
                 stack.append((state, symbol))
-                state = State(symbol, ())
+                state = LearnedState(symbol, ())
                 continue
             edge: Edge = (state, symbol)
             if self.brackets.roles[symbol] == CLOSES:
@@ -112,7 +114,7 @@ class Hypothesis:
         at = int(np.flatnonzero(np.diff(answers))[-1])
         before, edge, after = steps[at]
         old = self.targets[edge]
-        new = State(old.module, _word(edge))
+        new = LearnedState(old.module, _word(edge))
         node = Node(before, after, (old, new) if answers[at] else (new, old))
         tree = _replaced(self.trees[old.module], old, node)
         return Hypothesis(self.brackets, self.accepts, self.trees | {old.module: tree})
@@ -127,8 +129,8 @@ def _word(edge: Edge) -> Symbols:
     return (*edge[0].access, edge[1].module, *edge[1].access, edge[2])
 
 
-def _replaced(tree: Node | State, leaf: State, node: Node) -> Node | State:
-    if isinstance(tree, State):
+def _replaced(tree: Node | LearnedState, leaf: LearnedState, node: Node) -> Node | LearnedState:
+    if isinstance(tree, LearnedState):
         return node if tree == leaf else tree
     rejecting, accepting = (_replaced(child, leaf, node) for child in tree.children)
     return tree._replace(children=(rejecting, accepting))

@@ -8,7 +8,7 @@ from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.extraction.pushdown.brackets import depths_of
-from rnn2fsa.extraction.pushdown.nesting import Level
+from rnn2fsa.extraction.pushdown.nesting import NestingLevel
 from rnn2fsa.extraction.pushdown.pool import Pool, by_length
 from rnn2fsa.languages.pushdown import PushdownGrammar
 
@@ -19,7 +19,9 @@ _SHORT_LENGTH = 12
 _FAILURES_SHOWN = 2
 
 
-def measured(grammar: PushdownGrammar, pool: Pool, rng: np.random.Generator) -> Iterator[Level]:
+def measured(
+    grammar: PushdownGrammar, pool: Pool, rng: np.random.Generator
+) -> Iterator[NestingLevel]:
     """From depth 1 until the network has left the rule. Raises `BudgetSpent`."""
     failures, classes = 0, grammar.symbol_classes()
     odds = 1 / np.bincount(classes)[classes]
@@ -30,7 +32,7 @@ def measured(grammar: PushdownGrammar, pool: Pool, rng: np.random.Generator) -> 
         misses = _distinct(edit_words(hosts, np.ones(len(hosts), np.int64), odds, rng))
         misses = misses.take(~grammar.contains(misses))
         accepted, rejected = pool.accepts(members).sum(), (~pool.accepts(misses)).sum()
-        level = Level(depth, len(members), int(accepted), len(misses), int(rejected))
+        level = NestingLevel(depth, len(members), int(accepted), len(misses), int(rejected))
         yield level
         if (failures := failures + (failures or not level.followed)) >= _FAILURES_SHOWN:
             return

@@ -8,7 +8,7 @@ LEVELS_NEEDED = 3
 
 
 @dataclass(frozen=True)
-class Level:
+class NestingLevel:
     """Short members of the rule that nest just this deep, and non-members one edit from them."""
 
     depth: int
@@ -28,7 +28,7 @@ class Level:
 
 @dataclass(frozen=True)
 class Nesting:
-    levels: tuple[Level, ...]  # from the shallowest
+    levels: tuple[NestingLevel, ...]  # from the shallowest
 
     @property
     def depth(self) -> int:

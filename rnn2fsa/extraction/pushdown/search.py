@@ -49,7 +49,7 @@ def explore(pool: Pool, rng: np.random.Generator) -> Brackets:
     return Brackets.of(pool.members, pool.width, pool.queries.meter)
 
 
-class Trial:
+class Proposal:
     def __init__(self, hypothesis: Hypothesis, alphabet: Alphabet) -> None:
         self.hypothesis, self.automaton = hypothesis, as_pushdown(hypothesis, alphabet)
         self.grammar = PushdownGrammar("the rule", self.automaton)
@@ -59,7 +59,7 @@ class StackLearner:
     """A learner and its equivalence test in one, on words that nest no deeper than `depth`."""
 
     name = "stack"
-    current: Trial | None = None
+    current: Proposal | None = None
 
     def __init__(
         self, pool: Pool, brackets: Brackets, depth: int, rng: np.random.Generator
@@ -70,15 +70,15 @@ class StackLearner:
         self._trials_left = pool.queries.meter.queries_left / _QUERIES_A_TRIAL
 
     def start(self, teacher: Teacher, kind: str) -> None:
-        self.current = Trial(Hypothesis.first(self._brackets, self.pool.accepts), self._alphabet)
+        self.current = Proposal(Hypothesis.first(self._brackets, self.pool.accepts), self._alphabet)
         self._dropped: set[Symbols] = set()
         self._is_stuck = self._has_looked = False
 
-    def hypothesis(self) -> Trial:
+    def hypothesis(self) -> Proposal:
         assert self.current
         return self.current
 
-    def check(self, hypothesis: Trial, teacher: Teacher, meter: Meter) -> Outcome:
+    def check(self, hypothesis: Proposal, teacher: Teacher, meter: Meter) -> Outcome:
         """Sample its language. Where that teaches nothing, look further afield, once."""
         while not (self._is_stuck and self._has_looked):
             if self._is_stuck:
@@ -111,7 +111,7 @@ class StackLearner:
                 rest[int(at)] for at in np.unique(np.geomspace(1, len(rest), half) // 1 - 1)
             )
 
-    def _after_lesson(self, current: Trial, word: Symbols) -> Trial | None:
+    def _after_lesson(self, current: Proposal, word: Symbols) -> Proposal | None:
         """Teach the word, and then words on which the change is wrong, until it is borne out."""
         trial, lengths = current, range(len(word), len(word) + _MORE_SYMBOLS + 1)
         most = min(len(current.hypothesis.states) + _STATES_A_LESSON, MAX_LEARNED_STATES)
@@ -124,7 +124,7 @@ class StackLearner:
             if finer is trial.hypothesis:
                 break
             try:
-                trial = Trial(finer, self._alphabet)
+                trial = Proposal(finer, self._alphabet)
             except InputError:  # its grammar is too large
                 break
             words = WordBatch.join([own, self._sample(trial, lengths)])
@@ -138,7 +138,7 @@ class StackLearner:
             word = tuple(wrong[int(wrong.lengths.argmin())].tolist())
         return None
 
-    def _pays(self, current: Trial, trial: Trial, words: WordBatch) -> bool:
+    def _pays(self, current: Proposal, trial: Proposal, words: WordBatch) -> bool:
         """`words` were drawn from both. The changed ones must fare nearly as well as the rest."""
         before, now = (each.automaton.contains(words) for each in (current, trial))
         grades, changed = self.pool.graded(words), now != before
@@ -162,19 +162,19 @@ class StackLearner:
     def _is_shallow(self, words: WordBatch) -> Bools:
         return self._brackets.fit(words, self._depth)
 
-    def _clearly_wrong(self, trial: Trial, words: WordBatch, grades: Ints) -> Bools:
+    def _clearly_wrong(self, trial: Proposal, words: WordBatch, grades: Ints) -> Bools:
         return np.asarray(grades == np.where(trial.automaton.contains(words), REJECTED, ACCEPTED))
 
-    def _drawn(self, trial: Trial, count: int, lengths: range) -> WordBatch:
+    def _drawn(self, trial: Proposal, count: int, lengths: range) -> WordBatch:
         classes = trial.grammar.symbol_classes()
         odds = 1 / np.bincount(classes)[classes]
         words = trial.grammar.draw(True, count, np.array(lengths), self.rng, odds)
         return words.take(self._is_shallow(words))
 
-    def _sample(self, trial: Trial, lengths: range) -> WordBatch:
+    def _sample(self, trial: Proposal, lengths: range) -> WordBatch:
         return self.pool.add(self._drawn(trial, _SAMPLES, lengths), 0.02)
 
-    def _look_around(self, trial: Trial) -> None:
+    def _look_around(self, trial: Proposal) -> None:
         """Join a way into each state to a way out of each, through every short middle."""
         pool, automaton = self.pool, trial.automaton
         words = by_length(self._drawn(trial, 4 * _SAMPLES, _SHORT_LENGTHS))

@@ -7,7 +7,7 @@ from rnn2fsa.automata.pushdown import Pushdown
 from rnn2fsa.automata.spelling import counted, printable
 from rnn2fsa.errors import InputError
 from rnn2fsa.extraction.presenting import Detail
-from rnn2fsa.extraction.pushdown.nesting import Level, Nesting
+from rnn2fsa.extraction.pushdown.nesting import Nesting, NestingLevel
 
 _GRAMMAR_LINES = 16
 _LEVELS_SHOWN = 9
@@ -53,7 +53,7 @@ def _depths(nesting: Nesting) -> list[str]:
     ]
 
 
-def _cells(level: Level) -> tuple[int, str, str]:
+def _cells(level: NestingLevel) -> tuple[int, str, str]:
     return (
         level.depth,
         f"{level.accepted} of {level.members}",
