@@ -39,7 +39,7 @@ def failing(after, answer):
     return box
 
 
-@pytest.mark.parametrize("after", [500, 4000])
+@pytest.mark.parametrize("after", [1000, 4000])
 @pytest.mark.parametrize("kind", ["dfa", "pushdown", "probabilistic"])
 def test_a_black_box_that_fails_for_good_leaves_its_run(kind, after, tmp_path):
     def odds(word):
