@@ -10,6 +10,7 @@ from itertools import chain
 
 import numpy as np
 
+from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import DFA
 from rnn2fsa.automata.spelling import runs
@@ -40,18 +41,19 @@ def covering_words(grammar: Grammar, longest: int, rng: np.random.Generator) -> 
 
 
 def covering_misses(grammar: Grammar, longest: int) -> list[list[Spelling]]:
-    """Non-members one edit from a member, in three groups, each with its shortest first.
+    """Non-members one edit from a member, in groups, each with its shortest first.
 
-    The first leave a symbol out. The second double one, or add one that could stand there. Those
-    are what parsers let through: a trailing comma, an empty field, a leading zero. The third have
-    any other edit.
+    Most groups hold what parsers let through, such as a trailing comma, a leading zero or the hour
+    24: a symbol is left out, doubled, added where it could stand, or off by one.
     """
     rng, telling = np.random.default_rng(0), _telling_symbols(grammar)
-    classes = grammar.symbol_classes()
-    one_of_each = np.unique(classes, return_index=True)[1].tolist()
-    cuts = _cover(grammar, one_of_each, longest, _MOST_MISSES, rng).cuts
-    cuts = [cut for cut in dict.fromkeys(cuts) if len(cut.before + cut.after) <= longest]
-    following = defaultdict(set)
+    one_of_each = np.unique(grammar.symbol_classes(), return_index=True)[1].tolist()
+
+    def cuts_with(symbols: Sequence[int]) -> list[Cut]:
+        found = dict.fromkeys(_cover(grammar, symbols, longest, _MOST_MISSES, rng).cuts)
+        return [cut for cut in found if len(cut.before + cut.after) <= longest]
+
+    cuts, following = cuts_with(one_of_each), defaultdict(set)
     for before, after in cuts:
         following[before].add(after[:1])
     deletions = (before + after[1:] for before, after in cuts)
@@ -60,8 +62,21 @@ def covering_misses(grammar: Grammar, longest: int) -> list[list[Spelling]]:
         for before, after in cuts
         for symbol in (before[-1:], *sorted(following[before]))
     )
-    groups = (deletions, additions, _edits(cuts, telling, _MOST_MISSES, rng))
+    off_by_one = (
+        (*before, symbol, *after[1:])
+        for before, after in cuts_with(telling)
+        for symbol in (_neighbours(grammar.alphabet, after[0]) if after else ())
+    )
+    groups = (deletions, additions, off_by_one, _edits(cuts, telling, _MOST_MISSES, rng))
     return [_outside(grammar, _within(longest, group)) for group in groups]
+
+
+def _neighbours(alphabet: Alphabet, symbol: int) -> list[int]:
+    """The digits or letters just below and above one."""
+    if len(text := alphabet[symbol]) > 1 or not text.isalnum():
+        return []
+    nearby = (chr(ord(text) + step) for step in (-1, 1))
+    return alphabet.encode(c for c in nearby if c.isalnum() and c in alphabet.positions)
 
 
 def _cover(
