@@ -44,6 +44,11 @@ class Table:
         return self.transitions[:, self.groups]
 
     @property
+    def sinks(self) -> Ints:
+        """The states that no word leaves."""
+        return np.flatnonzero((self.transitions == np.arange(self.size)[:, None]).all(axis=1))
+
+    @property
     def size(self) -> int:
         return len(self.labels)
 

@@ -46,17 +46,23 @@ class Context:
         run = self.earlier.runs if stream is Stream.FEED else 0
         return np.random.default_rng([self.request.seed, stream, run])
 
-    def sources(self, rule: Table, feed: Stream = Stream.FEED) -> list[Source]:
+    def sources(
+        self, rule: Table, feed: Stream = Stream.FEED, with_uniform: bool = False
+    ) -> list[Source]:
         """For the feed, the choosing words and the figures."""
         model, lengths, known = self.request.model, self.request.lengths, self.judge.known
         rngs = [self.stream(stream) for stream in (feed, Stream.CHOOSING, Stream.FIGURES)]
         width = len(model.alphabet)
         if self.division:
             return [*AroundWords.three(self.division, width, lengths, rngs)]
-        language = [AroundLanguage(rule, model.classes == ACCEPTOR, lengths, rng) for rng in rngs]
-        if known.error(rule) < _MISSED or width < _FEWEST_SYMBOLS_TO_MISS:
-            return [*language]
-        words, labels, _ = known.answers
-        missed = Division.of(words.take(rule.classify(words) != labels))
-        beyond = AroundWords.three(missed, width, lengths, rngs)
-        return [Blend(*pair) for pair in zip(language, beyond, strict=True)]
+        sources: list[list[Source]] = [
+            [AroundLanguage(rule, model.classes == ACCEPTOR, lengths, rng) for rng in rngs]
+        ]
+        if with_uniform:
+            anything = Table.constant(1, width)
+            sources.append([AroundLanguage(anything, True, lengths, rng) for rng in rngs])
+        if known.error(rule) >= _MISSED and width >= _FEWEST_SYMBOLS_TO_MISS:
+            words, labels, _ = known.answers
+            missed = Division.of(words.take(rule.classify(words) != labels))
+            sources.append([*AroundWords.three(missed, width, lengths, rngs)])
+        return [Blend(*parts) for parts in zip(*sources, strict=True)]

@@ -25,6 +25,7 @@ DEEP = 6  # symbols
 
 _DRAWN_WORDS, _NEIGHBOURS, _UNIFORM_WORDS = 3000, 4000, 500
 _UNIFORM_LENGTHS = (4, 8, 16, 32, 64)
+_USUAL_LENGTH = 16  # on longer words, most networks drift
 _FEWEST_WORDS = 20
 _SHORT_WORDS_A_STATE = 20
 _RARE = 0.05
@@ -59,7 +60,7 @@ def measured(
     if len(accepted) < _FEWEST_WORDS // 2:
         accepted, has_examples = accepted.take(slice(0)), False
     if is_acceptor:
-        parents = accepted.words if has_examples else _found_members(known, rng)
+        parents = accepted.words if has_examples else known.members(_NEIGHBOURS, rng)
         near = asked(_neighbours(parents, rule, rng), 1 / 2)
         accepted = Sample.join([accepted, near.take(near.labels == 1)])
     sizes = sorted({lengths.capped(length) for length in _UNIFORM_LENGTHS})
@@ -91,21 +92,31 @@ def is_deep(rule: Table, short: ShortAnswers) -> bool:
     return rule.size > 1 and reach >= DEEP and words >= _SHORT_WORDS_A_STATE * rule.size
 
 
-def is_faithful(fidelity: Fidelity, is_acceptor: bool) -> bool:
+def _is_faithful(fidelity: Fidelity, is_acceptor: bool) -> bool:
     figures = [fidelity.agreement, fidelity.recall][: 1 + is_acceptor]
     return all(each and each.words >= _FEWEST_WORDS and each.value >= FAITHFUL for each in figures)
 
 
 def _is_reliable(fidelity: Fidelity, rule: Table, is_acceptor: bool, short: ShortAnswers) -> bool:
     """Where every class is common, as in real data, the user's words alone can vouch for a rule."""
+    is_dense = any(each.constant > _RARE for each in fidelity.uniform[1:])
+    if (
+        (held_out := fidelity.held_out)
+        and is_dense
+        and held_out.error.interval[1] < held_out.constant / 2
+    ):
+        return True
+    if any(map(_says_nothing, fidelity.uniform)):
+        return False
     if is_deep(rule, short):
         return True
-    held_out = fidelity.held_out
-    if held_out and held_out.error.value > max(held_out.constant / 2, 1 - FAITHFUL):
-        return False
-    is_dense = any(each.constant > _RARE for each in fidelity.uniform[1:])
-    is_vouched_for = held_out is not None and held_out.error.interval[1] < held_out.constant / 2
-    return is_faithful(fidelity, is_acceptor) or (is_dense and is_vouched_for)
+    is_poor = held_out and held_out.error.value > max(held_out.constant / 2, 1 - FAITHFUL)
+    return _is_faithful(fidelity, is_acceptor) and not is_poor
+
+
+def _says_nothing(figure: AtLength) -> bool:
+    error = figure.error.interval[0]
+    return figure.length <= _USUAL_LENGTH and error > max(2 * _RARE, 0.75 * figure.constant)
 
 
 def _words_of(
@@ -120,21 +131,13 @@ def _words_of(
     return WordBatch.join([walks.draw(starts, rule.labels == c, lengths, rng, 1) for c in classes])
 
 
-def _found_members(known: KnownWords, rng: np.random.Generator) -> WordBatch:
-    weights = known.weights * known.sureness(known.answers.margins) * (known.answers.labels == 1)
-    if not weights.any():
-        return WordBatch.of([])
-    return known.answers.words.take(
-        rng.choice(len(weights), _NEIGHBOURS, p=weights / weights.sum())
-    )
-
-
 def _neighbours(words: WordBatch, rule: Table, rng: np.random.Generator) -> WordBatch:
     if not len(words):
         return words
     odds = np.bincount(words.symbols, minlength=len(rule.groups)) / (len(words.symbols) + 1)
     parents = words.take(rng.integers(len(words), size=_NEIGHBOURS))
-    return edit_words(parents, rng.geometric(0.6, _NEIGHBOURS), odds + 0.3 / len(odds), rng)
+    edits = rng.geometric(0.6, _NEIGHBOURS)
+    return Lengths(1).kept(edit_words(parents, edits, odds + 0.3 / len(odds), rng))
 
 
 def _at_length(rule: Table, sample: Sample) -> AtLength | None:

@@ -83,9 +83,8 @@ def learn_by_one_test(context: Context, now: Gathered, meter: Meter) -> Iterator
 
 
 def revise(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]:
-    """Briefly, where the rule is right on all short words, or real data leave little hope."""
-    is_real = len(now.user_words.choosing) > 0 and search.is_dense(now.short)
-    is_brief = is_deep(now.rule, now.short) or (is_real and not _is_sharp(context, now))
+    """Briefly, where short words show every class and so have taught the learner most of it."""
+    is_brief = is_deep(now.rule, now.short) or search.is_dense(now.short)
     part = meter.part(shares.BRIEF_REVISION if is_brief else shares.RULE_REVISION)
     for _ in search.revised(context.judge, part):
         yield _with_cheapest(context, now)
@@ -154,6 +153,11 @@ def _with_cheapest(context: Context, now: Gathered, *hypotheses: Table) -> Gathe
 def _is_sharp(context: Context, now: Gathered) -> bool:
     if not (rule := context.judge.cheapest()):
         return False
+    if (
+        not search.is_dense(now.short)
+        and now.user_words.choosing.wrong(rule.table).mean() <= 2 * _SHARP_USER
+    ):
+        return True
     return is_deep(rule.table, now.short) or (
         rule.own_error <= _SHARP_OWN
         and context.judge.known.error(rule.table) <= _SHARP_KNOWN

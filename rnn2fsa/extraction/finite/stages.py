@@ -33,12 +33,13 @@ _LONGEST_PROOF_SECONDS = 30
 
 def stages_for(request: Request) -> list[Stage]:
     first, learn = rule_stages.ask_first_words, rule_stages.learn
+    described = [measure, draw_words, give_way_to_constant, explain]
     if request.equivalence:
-        return [first, rule_stages.learn_by_one_test, draw_words, measure, explain, prove]
+        return [first, rule_stages.learn_by_one_test, *described, prove]
     if request.z3:
         return [first, learn, draw_words, rule_stages.solve, measure, explain]
-    to_the_rule = [first, learn, rule_stages.revise, rule_stages.fit, draw_words, measure, explain]
-    return [*to_the_rule, climb, reconsider, explain, prove]
+    to_the_rule = [first, learn, rule_stages.revise, rule_stages.fit]
+    return [*to_the_rule, *described, climb, reconsider, explain, prove]
 
 
 def nothing_yet(context: Context) -> Gathered:
@@ -64,7 +65,9 @@ def draw_words(context: Context, now: Gathered, meter: Meter) -> Iterator[Gather
     is_balanced = None if request.error is None else request.error == "balanced"
     if is_balanced is None and not len(now.user_words.choosing):
         is_balanced = True
-    sets = WordSets.drawn(context.sources(now.rule), request.model, now.rule, is_balanced, meter)
+    is_reliable = now.fidelity is None or now.fidelity.reliable
+    sources = context.sources(now.rule, with_uniform=not is_reliable)
+    sets = WordSets.drawn(sources, request.model, now.rule, is_balanced, meter)
     now, ladder = replace(now, sets=sets), replace(now.climbed.ladder, choosing=sets.choosing)
     for table in (*now.constants(), now.rule, *now.hypotheses):
         ladder = ladder.offered(table)
@@ -72,11 +75,16 @@ def draw_words(context: Context, now: Gathered, meter: Meter) -> Iterator[Gather
 
 
 def measure(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]:
-    """An unreliable rule that a constant beats gives way to that constant."""
-    yield (now := _measured(context, now, meter.part(shares.FIDELITY)))
-    is_doubtful = now.fidelity and not now.fidelity.reliable and not context.request.z3
+    yield _measured(context, now, meter.part(shares.FIDELITY))
+
+
+def give_way_to_constant(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]:
+    """An unreliable rule stays only if it beats a constant: on all short words, or on drawn ones."""
+    is_doubtful = not (now.fidelity and now.fidelity.reliable) and not fidelity.is_deep(
+        now.rule, now.short
+    )
     if is_doubtful and (constant := now.better_constant()):
-        yield _measured(context, replace(now, rule=constant), meter.part(shares.FIDELITY))
+        yield from measure(context, replace(now, rule=constant), meter)
 
 
 def explain(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]:

@@ -88,8 +88,8 @@ def _uniform_table(fidelity: Fidelity | None) -> list[str]:
         return []
     words = counted(min(row.error.words for row in rows), "uniformly random word")
     if not any(row.error.value or row.constant for row in rows):
-        lengths = ", ".join(str(row.length) for row in rows)
-        return [f"No error on {words} of each length {lengths}, but a constant makes none either"]
+        lengths = f"{rows[0].length} to {rows[-1].length}"
+        return [f"Like a constant, it makes no error on {words} at each of the lengths {lengths}"]
     line = "  {:>6}  {:18}{}".format
     return [
         f"Error on {words} of each length:",

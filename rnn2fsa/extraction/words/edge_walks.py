@@ -45,6 +45,9 @@ class EdgeWalks:
         places = (np.cumsum(self._sizes) - self._sizes)[groups] + rng.integers(self._sizes[groups])
         return WordBatch.of_lengths(self._members[places], sizes)
 
+    def able_to_end(self, ends: Bools) -> Ints:
+        return np.flatnonzero(self._can_end(ends, Lengths()).any(axis=0))
+
     def _can_end(self, ends: Bools, lengths: Lengths) -> Bools:
         """By length and state."""
         rows, reached, longest = [ends], ends, USUAL_LONGEST

@@ -132,14 +132,16 @@ class AroundWords:
 
 
 class Blend:
-    """Half from around a table's language, and half from around words that it lacks."""
+    """Half from the first source and half from the others, if there are any."""
 
-    def __init__(self, language: AroundLanguage, words: AroundWords) -> None:
-        self.longest_short = language.longest_short
-        self._sources = language, words
+    def __init__(self, first: Source, *others: Source) -> None:
+        self.longest_short = first.longest_short
+        self._first, self._others = first, others
 
     def __call__(self, count: int) -> tuple[WordBatch, Bools]:
-        words = WordBatch.join([source(count // 2 + 1)[0] for source in self._sources])
+        each = count // (2 * len(self._others)) if self._others else 0
+        parts = [self._first(count - each * len(self._others))[0]]
+        words = WordBatch.join(parts + [source(each)[0] for source in self._others if each])
         return words, words.lengths > self.longest_short
 
 

@@ -19,7 +19,7 @@ import numpy as np
 from rnn2fsa.arrays import Ints
 from rnn2fsa.extraction.table import Table
 
-OWN_FLOOR, KNOWN_FLOOR = 0.005, 0.01
+OWN_FLOOR, KNOWN_FLOOR = 0.004, 0.01
 
 _SIZE_POWER = 2
 _SIZE_OF_A_RANGE = 0.15  # beside 1 for a state

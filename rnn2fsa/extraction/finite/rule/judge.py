@@ -9,16 +9,17 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.budget import Meter
 from rnn2fsa.extraction.finite.rule import criterion
-from rnn2fsa.extraction.finite.rule.known_words import Answers, KnownWords, MarginQueries
+from rnn2fsa.extraction.finite.rule.kn_own_words import Answers, KnownWords, MarginQueries
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.edge_walks import EdgeWalks
 from rnn2fsa.extraction.words.lengths import Lengths
 from rnn2fsa.extraction.words.samples import Sample
 from rnn2fsa.networks.protocol import Model
 
-_FIRST_WALKS, _MORE_WALKS = 100, 700
+_FIRST_WALKS, _MORE_WALKS = 100, 900
 _QUERIES_LEFT_A_WALK = 60
 _WALK_DECAY = 0.7
+_SHARE_IF_DEAD = 0.3  # for a class with a dead state, most of whose words say little
 _HOPELESS = 0.1  # an error at which more words would change nothing
 _CLEAN = 0.015  # an error below which a candidate's words are taken to be the network's own
 _KEPT_OF_A_KIND = 32
@@ -46,11 +47,13 @@ class Judge:
         self._earlier = earlier
         self.model, self.lengths, self.rng = model, lengths, rng
         self.known = KnownWords()
+        self.trust = 1.0  # in words that are not the user's
         self.ask = MarginQueries(model).ask
         self.symbol_order = np.argsort(list(model.alphabet))
         self._candidates: dict[bytes, Candidate] = {}
 
-    def learn_of(self, words: WordBatch, meter: Meter, most: int, trust: float = 1) -> None:
+    def learn_of(self, words: WordBatch, meter: Meter, most: int, is_users: bool = False) -> None:
+        trust = 1 if is_users else self.trust
         self.known = self.known.added(self.ask(self.lengths.kept(words), meter), most, trust)
 
     def examine(self, table: Table, meter: Meter) -> Candidate:
@@ -71,8 +74,11 @@ class Judge:
             cost += criterion.user_cost(error, len(user_words))
         return cost - _HEAD_START * candidate.table.is_like(self._earlier)
 
-    def cheapest(self, user_words: Sample | None = None) -> Candidate | None:
-        return min(self._candidates.values(), key=lambda c: self.cost(c, user_words), default=None)
+    def cheapest(
+        self, user_words: Sample | None = None, most_states: float = np.inf
+    ) -> Candidate | None:
+        small = (each for each in self._candidates.values() if each.table.size <= most_states)
+        return min(small, key=lambda c: self.cost(c, user_words), default=None)
 
     def could_win(self, states: float) -> bool:
         """Whether a flawless automaton of that size would be the rule."""
@@ -80,25 +86,32 @@ class Judge:
         return (best := self.cheapest()) is None or flawless < self.cost(best)
 
     def _measured(self, table: Table, meter: Meter) -> Candidate:
-        size, walks = criterion.size_of(table, self.symbol_order), EdgeWalks(table)
+        size = criterion.size_of(table, self.symbol_order)
         own = Answers.join([])
         for wanted in (_FIRST_WALKS, _MORE_WALKS):
             count = int(min(wanted, max(meter.queries_left / _QUERIES_LEFT_A_WALK, 4)))
-            own = Answers.join([own, self.ask(self._own_words(table, walks, count), meter)])
+            own = Answers.join([own, self.ask(self._own_words(table, count), meter)])
             is_wrong = table.classify(own.words) != own.labels
             blame = is_wrong * self.known.sureness(own.margins) / max(len(is_wrong), 1)
             if blame.sum() > _HOPELESS:
                 break
         if blame.sum() < _CLEAN:
-            self.known = self.known.added(own, _KEPT_OF_A_KIND)
+            self.known = self.known.added(own, _KEPT_OF_A_KIND, self.trust)
         return Candidate(table, size, own, blame)
 
-    def _own_words(self, table: Table, walks: EdgeWalks, count: int) -> WordBatch:
-        classes = np.unique(table.labels)
-        starts = np.zeros(count // len(classes) + 1, np.int64)
-        lengths = Lengths(1, self.lengths.longest)
+    def _own_words(self, table: Table, count: int) -> WordBatch:
+        """Half are short, and half are as long as it takes to pass through every state."""
+        classes, lengths = np.unique(table.labels), Lengths(1, self.lengths.longest)
+        walks = EdgeWalks(table)
+        shares = np.where(np.isin(classes, table.labels[table.sinks]), _SHARE_IF_DEAD, 1)
+        counts = (count * shares / (2 * shares.sum())).astype(np.int64) + 1
+        ways = (lengths, _WALK_DECAY), (Lengths(1, lengths.capped(table.size + 1)), 1)
         words = WordBatch.join(
-            [walks.draw(starts, table.labels == c, lengths, self.rng, _WALK_DECAY) for c in classes]
+            [
+                walks.draw(np.zeros(some, np.int64), table.labels == label, within, self.rng, decay)
+                for label, some in zip(classes, counts, strict=True)
+                for within, decay in ways
+            ]
         )
         odds = 1 / np.bincount(table.groups)[table.groups]
         edited = edit_words(words, np.ones(len(words), np.int64), odds, self.rng)

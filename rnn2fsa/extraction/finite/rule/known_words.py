@@ -104,13 +104,22 @@ class KnownWords:
         lengths = np.unique(words.lengths, return_inverse=True)[1]
         classes = np.searchsorted(self.classes, labels)
         kinds, shape = lengths * len(self.classes) + classes, (lengths.max() + 1, len(self.classes))
-        counts = np.maximum(np.bincount(kinds, minlength=shape[0] * shape[1]), 1)
-        means = (np.bincount(kinds, weights, len(counts)) / counts).reshape(shape)
-        variety = np.maximum.accumulate(np.sort(means, axis=1)[:, -2:][:, 0])
-        weights *= (LENGTH_DECAY ** (np.cumsum(variety) - variety))[lengths] / counts[kinds]
+        trust, greatest = np.bincount(kinds, self._trust, shape[0] * shape[1]), np.zeros(shape)
+        np.maximum.at(greatest.ravel(), kinds, self._trust)
+        weights *= greatest.ravel()[kinds] / trust[kinds]
+        totals = np.bincount(kinds, weights, len(trust)).reshape(shape)
+        variety = np.maximum.accumulate(np.sort(totals, axis=1)[:, -2:][:, 0])
+        weights *= (LENGTH_DECAY ** (np.cumsum(variety) - variety))[lengths]
         # A class with only doubtful words, as where the empty word is a tie, stays light.
         totals = np.bincount(classes, weights)
         return np.asarray(weights / np.maximum(totals, 1e-3)[classes] / len(self.classes))
+
+    def members(self, count: int, rng: np.random.Generator) -> WordBatch:
+        """Accepted words, by their weights, and the sure ones more often still."""
+        odds = self.weights * self.sureness(self.answers.margins) * (self.answers.labels == 1)
+        if not odds.any():
+            return WordBatch.of([])
+        return self.answers.words.take(rng.choice(len(odds), count, p=odds / odds.sum()))
 
     def error(self, table: Table) -> float:
         return float(self.weights @ (table.classify(self.answers.words) != self.answers.labels))

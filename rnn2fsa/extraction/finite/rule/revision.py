@@ -6,7 +6,7 @@ for many words, and a transition goes where the network's answers after most of 
 
 import numpy as np
 
-from rnn2fsa.arrays import Floats, Ints
+from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import Meter
@@ -16,8 +16,10 @@ from rnn2fsa.extraction.words.edge_walks import EdgeWalks
 from rnn2fsa.extraction.words.lengths import Lengths
 
 _VOTERS = 8  # words that reach a state
-_SUFFIXES_A_STATE, _PROPOSING_SUFFIXES_A_STATE = 12, 2
+_SUFFIXES_A_STATE = 12
+_HEAD_START_OF_THE_DEAD = 0.3  # of the votes, so that an edge needs clear support
 _DECAY = 0.7
+_LEAST_WEIGHT = 0.3
 _MOST_SINGLE_SYMBOLS = 128  # above that, the table's groups are voted on as they are
 _SUPPORT_AGAINST_BLAME = 3
 
@@ -51,12 +53,19 @@ class Revision:
         for at in range(first, len(word)):
             passed.append((state, at))
             state = self._copy_target(state, self._groups[word[at]])
-            self._vote(state, WordBatch.of([word[at + 2 :]]))
-            if self._table.classify(WordBatch.of([word]))[0] == answer:
+            self._vote(state, WordBatch.of([word[at + 2 :]]), word[: at + 1])
+            if self._gives(word, answer):
                 break
         for state, at in reversed(passed):
-            self._vote(state, WordBatch.of([word[at + 1 :]]))
+            column, was_right = self._groups[word[at]], self._gives(word, answer)
+            target = self._transitions[state, column]
+            self._vote(state, WordBatch.of([word[at + 1 :]]), word[:at])
+            if was_right and not self._gives(word, answer):  # one lost vote would undo them all
+                self._transitions[state, column] = target
         return self._table
+
+    def _gives(self, word: Ints, answer: int) -> bool:
+        return bool(self._table.classify(WordBatch.of([word]))[0] == answer)
 
     def _breakpoint(self, word: Ints, path: Ints, answer: int) -> int:
         """The last place at which other words of the same state go on to the same answer."""
@@ -75,15 +84,16 @@ class Revision:
         self._transitions[state, column] = copy
         return copy
 
-    def _vote(self, state: int, telling: WordBatch) -> None:
+    def _vote(self, state: int, telling: WordBatch, prefix: Ints | None = None) -> None:
         """A few suffixes propose a target for each symbol. Those that tell the two apart decide."""
-        if not len(prefixes := self._prefixes(state, _VOTERS)):
+        prefixes, drawn = self._confirmed(state)
+        if prefix is not None:
+            prefixes = WordBatch.join([WordBatch.of([prefix]), prefixes])
+        if not len(prefixes):
             return
         if state > self._dead:
             self._labels[state] = np.bincount(self._ask(prefixes)[0]).argmax()
-        drawn = self._suffixes()
-        few = len(telling) + len(drawn) * _PROPOSING_SUFFIXES_A_STATE // _SUFFIXES_A_STATE
-        if not few:
+        if not (few := len(telling) + min(len(drawn), len(self._labels))):
             return
         suffixes = WordBatch.join([telling, drawn])
         expected = self._expected(suffixes)
@@ -97,6 +107,8 @@ class Revision:
         for_rival = answers == expected[rivals[:, None], ballots]
         for_present = answers == expected[present[:, None], ballots]
         lead = (weights * for_rival - weights * for_present).sum(axis=1)
+        sides = (rivals == self._dead).astype(int) - (present == self._dead)
+        lead += _HEAD_START_OF_THE_DEAD * _VOTERS * sides
         wins = lead + self._seniority[rivals] > self._seniority[present]
         self._transitions[state, columns[wins]] = rivals[wins]
 
@@ -126,11 +138,29 @@ class Revision:
         starts, ends = np.zeros(count, np.int64), np.arange(len(self._labels)) == state
         return EdgeWalks(self._table).draw(starts, ends, Lengths(), self._judge.rng, _DECAY)
 
-    def _suffixes(self) -> WordBatch:
-        """From each state in turn, a way to an answer other than the dead state's."""
-        starts = np.tile(np.arange(len(self._labels)), _SUFFIXES_A_STATE)
-        ends = self._labels != self._labels[self._dead]
-        return EdgeWalks(self._table).draw(starts, ends, Lengths(), self._judge.rng, _DECAY)
+    def _confirmed(self, state: int) -> tuple[WordBatch, WordBatch]:
+        """Prefixes of the state, and suffixes of all states in turn, on which the network agrees
+        with the table. A doubtful edge then has no say on the others."""
+        table, ends = self._table, self._labels != self._labels[self._dead]
+        walks = EdgeWalks(table)
+        starts = np.tile(walks.able_to_end(ends), _SUFFIXES_A_STATE)
+        suffixes = walks.draw(starts, ends, Lengths(), self._judge.rng, _DECAY)
+        access = tables.breadth_first(self._transitions, 0).paths(np.arange(table.size))
+        is_sound = self._agrees(access.mapped(self._leaders).take(starts).followed_by(suffixes))
+        prefixes, own = (
+            self._prefixes(state, 2 * _VOTERS),
+            np.flatnonzero(is_sound & (starts == state)),
+        )
+        if len(own):
+            agreeing = self._agrees(
+                prefixes.followed_by(suffixes.take(np.resize(own, len(prefixes))))
+            )
+            prefixes = prefixes.take(agreeing) if agreeing.any() else prefixes
+        return prefixes, suffixes.take(is_sound)
+
+    def _agrees(self, words: WordBatch) -> Bools:
+        answers, weights = self._ask(words)
+        return np.asarray((answers == self._table.classify(words)) & (weights > _LEAST_WEIGHT))
 
     def _expected(self, suffixes: WordBatch) -> Ints:
         """(states, suffixes)"""
@@ -191,8 +221,7 @@ def _by_edge(table: Table, words: WordBatch, weights: Floats) -> Floats:
 def _with_dead_state(table: Table) -> Table:
     """It comes last, and takes the place of the first state that no word leaves."""
     transitions = tables.writable(np.vstack([table.transitions, table.transitions[0]]))
-    sinks = np.flatnonzero((table.transitions == np.arange(table.size)[:, None]).all(axis=1))
-    sink = min(sinks, key=lambda state: table.labels[state], default=-1)
+    sink = min(table.sinks, key=lambda state: table.labels[state], default=-1)
     transitions[-1], transitions[transitions == sink] = table.size, table.size
     return Table(
         transitions, np.append(table.labels, table.labels[sink] * (sink >= 0)), table.groups

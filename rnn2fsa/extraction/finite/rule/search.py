@@ -19,7 +19,6 @@ from rnn2fsa.extraction.finite.rule.known_words import LENGTH_DECAY, Answers
 from rnn2fsa.extraction.finite.rule.revision import Revision, pruned
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.rare_words import rare_words
-from rnn2fsa.extraction.words.sources import FEWEST_WORDS_TO_DIVIDE
 from rnn2fsa.learning.protocols import (
     Counterexamples,
     EquivalenceTest,
@@ -42,10 +41,11 @@ _QUERIES_LEFT_A_SHORT_WORD = 300
 _SHALLOW = 6  # all words of fewer symbols can miss most of a language
 _RARE = 0.05
 _MOST_USER_WORDS = 2000
-_TRUST_BESIDE_EXAMPLES = 0.1  # in the rare words that a search finds
+_FEWEST_EXAMPLES, _TRUST_BESIDE_EXAMPLES = 50, 0.1
 _QUERIES_OF_A_TEST = 1500
-_PATIENCE, _DETOURS, _WORST_DETOUR = 20, 2, 2
-_MOST_REVISED_STATES = 60
+_PATIENCE, _REVOTE, _FRESH_STARTS = 14, 8, 2
+_DETOURS, _WORST_DETOUR = 2, 2.5
+_MOST_REVISED_STATES = 50
 _NEGLIGIBLE = 0.05  # of an error's floor
 
 
@@ -53,25 +53,35 @@ def gather_known_words(judge: Judge, short: ShortAnswers, own: WordBatch, meter:
     """Short words, the user's, and where those could miss a class, words found by hidden states."""
     model, rng = judge.model, judge.rng
     most = int(min(_SHORT_WORDS_OF_A_KIND, meter.queries_left / _QUERIES_LEFT_A_SHORT_WORD + 2))
+    has_examples, seen = len(own) >= _FEWEST_EXAMPLES, _counts(short)
+    is_shallow = short.length < _SHALLOW and not (has_examples and is_dense(short))
+    judge.trust = _TRUST_BESIDE_EXAMPLES if has_examples and is_shallow else 1
     with suppress(BudgetSpent):
+        affordable = int(min(_MOST_USER_WORDS, meter.queries_left / 3))
+        judge.learn_of(own.take(slice(affordable)), meter, _OTHER_WORDS_OF_A_KIND, is_users=True)
         for length, answers in enumerate(short.levels):
             kinds = (np.flatnonzero(answers == label) for label in np.unique(answers))
             numbers = np.concatenate([rng.permutation(kind)[:most] for kind in kinds])
             judge.learn_of(numbered_words(numbers, len(model.alphabet), length), meter, most)
-        affordable = int(min(_MOST_USER_WORDS, meter.queries_left / 2))
-        judge.learn_of(own.take(slice(affordable)), meter, _OTHER_WORDS_OF_A_KIND)
-        seen, has_examples = _counts(short), len(own) >= FEWEST_WORDS_TO_DIVIDE
-        is_shallow = short.length < _SHALLOW and not (has_examples and is_dense(short))
         if isinstance(model, Stepper) and (is_shallow or np.sort(seen)[-2] < 2):
             words = rare_words(model, int(seen.argmax()), meter.part(shares.RARE_WORDS), rng)
-            trust = _TRUST_BESIDE_EXAMPLES if has_examples else 1
-            judge.learn_of(words, meter, _OTHER_WORDS_OF_A_KIND, trust)
+            judge.learn_of(words, meter, _OTHER_WORDS_OF_A_KIND)
 
 
 def is_dense(short: ShortAnswers) -> bool:
     """Whether two classes are common among the short words."""
     seen = _counts(short)
     return bool(np.sort(seen)[-2] > _RARE * seen.sum())
+
+
+def _is_clean(judge: Judge) -> bool:
+    """Whether the cheapest candidate leaves little to gain."""
+    best = judge.cheapest()
+    return (
+        best is not None
+        and best.own_error < OWN_FLOOR / 4
+        and judge.known.error(best.table) < 2 * KNOWN_FLOOR
+    )
 
 
 def _counts(short: ShortAnswers) -> Ints:
@@ -95,22 +105,32 @@ def learned(
 
 
 def revised(judge: Judge, meter: Meter) -> Iterator[Table]:
-    """Local search from the cheapest candidate. It may take a short detour to gain a branch."""
-    best, current, detours, idle = None, judge.cheapest(), 0, 0
+    """Local search from the cheapest candidate. If that ends in a dirty one, again from nothing."""
     with suppress(BudgetSpent):
-        while current and idle < _PATIENCE and current.table.size <= _MOST_REVISED_STATES:
-            if best is not (cheapest := judge.cheapest()) and cheapest:
-                best, current, detours, idle = cheapest, cheapest, 0, 0
-                yield best.table
-                for table in pruned(best, judge):
-                    judge.examine(table, meter)
-                continue
-            assert best
-            if idle % (_PATIENCE // 2) == 1:
-                judge.examine(Revision(best.table, judge, meter).revoted(), meter)
-            if not (fault := _some_fault(current, judge, only_own=detours > 0)):
+        if start := judge.cheapest(most_states=_MOST_REVISED_STATES):
+            yield from _descent(start, judge, meter.part(shares.FIRST_DESCENT))
+        for _ in range(_FRESH_STARTS):
+            if _is_clean(judge):
                 return
+            nothing = judge.examine(Table.constant(0, len(judge.model.alphabet)), meter)
+            yield from _descent(nothing, judge, meter)
+
+
+def _descent(best: Candidate, judge: Judge, meter: Meter) -> Iterator[Table]:
+    """Mend one fault at a time. It may take a short detour, to gain a branch of the language."""
+    current, detours, idle = best, 0, 0
+    with suppress(BudgetSpent):
+        while idle < _PATIENCE and (fault := _some_fault(current, judge, only_own=detours > 0)):
             mended = judge.examine(Revision(current.table, judge, meter).mended(*fault), meter)
+            tables = pruned(best, judge) if idle == 0 else []
+            tables += [Revision(best.table, judge, meter).revoted()] if idle % _REVOTE == 1 else []
+            winner = min(
+                [best, mended, *(judge.examine(each, meter) for each in tables)], key=judge.cost
+            )
+            if winner is not best:
+                best, current, detours, idle = winner, winner, 0, 0
+                yield best.table
+                continue
             is_promising = (
                 detours < _DETOURS
                 and judge.known.error(mended.table) < judge.known.error(best.table) - OWN_FLOOR
