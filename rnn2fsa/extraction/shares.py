@@ -6,11 +6,11 @@ not use goes to the stages after it.
 
 # Any kind
 LABELS = 0.15  # of the time: the network's accuracy on the user's labels
-HINT = 0.25  # trying whether another kind would suit better; mostly a glance settles it
+HINT = 0.15  # trying whether another kind would suit better; mostly a glance settles it
 
 # DFAs, Moore and Mealy machines
 FINITE_WORK = 0.97  # of the time; the rest is for replaying the counterexamples
-SHORT_WORDS = 0.2
+SHORT_WORDS = 0.15
 USER_WORDS = 0.1  # for each of their three parts
 KNOWN_WORDS = 0.25
 RARE_WORDS = 0.8  # of KNOWN_WORDS
@@ -22,10 +22,10 @@ FIRST_DESCENT = 0.45  # of a revision
 RULE_FITTING = 0.65
 FITTED_WORDS, FIRST_FITS, TIDYING = 0.2, 0.85, 0.4  # of RULE_FITTING
 SOLVER = 0.9
-FIDELITY = 0.08
+FIDELITY = 0.05
 FEED, FIGURES, CHOOSING = 0.04, 0.06, 0.12  # the three sets of words for the ladder
 SHRINKING = 0.03
-FAMILIES = 0.08
+FAMILIES = 0.06
 LADDER = 0.98
 THOROUGH_SEARCH = 0.6  # of LADDER, as are the next six
 LEARNER_BEFORE_GROWTH, LEARNER_ALONE = 0.1, 0.6

@@ -46,14 +46,14 @@ def conclude(
     )
     own = [replace(each, is_yours=True) for each in _confirmed(request, now.rule, yours, answers)]
     others = [each for each in faults[rule_index] if each.word not in [o.word for o in own]]
-    rule = ladder[rule_index]
+    rule, beyond = ladder[rule_index], " and beyond it" * now.sets.is_blend
     return Extraction(
         kind=kind,
         ladder=ladder,
         rule=rule,
         faults=(*own, *others)[:_FAULTS_SHOWN],
         stopped=stopped,
-        evidence=measured.evidence(now.short.length, now.sets.longest_short, tested),
+        evidence=measured.evidence(now.short.length, now.sets.longest_short, tested, beyond),
         fidelity=now.fidelity,
         families=() if kind == "mealy" else now.families,  # which name a Moore machine's states
         learner=loop.learner_name,

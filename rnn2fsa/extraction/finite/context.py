@@ -65,4 +65,4 @@ class Context:
             words, labels, _ = known.answers
             missed = Division.of(words.take(rule.classify(words) != labels))
             sources.append([*AroundWords.three(missed, width, lengths, rngs)])
-        return [Blend(*parts) for parts in zip(*sources, strict=True)]
+        return [Blend(*parts) if parts[1:] else parts[0] for parts in zip(*sources, strict=True)]

@@ -38,7 +38,9 @@ class Figures:
             choosing_error=choosing_error,
         )
 
-    def evidence(self, exhaustive_length: int, longest_short: int, tested: int) -> Evidence:
+    def evidence(
+        self, exhaustive_length: int, longest_short: int, tested: int, beyond: str = ""
+    ) -> Evidence:
         request, figures, parts = self._request, self._words, self._parts
         constant = figures.wrong_if_constant()
         return Evidence(
@@ -52,7 +54,9 @@ class Figures:
             words_tested=tested,
             ignores_empty=request.ignore_empty,
             error="balanced" if figures.is_balanced else "plain",
-            source="in and near yours" if request.words else "in and near the rule's language",
+            source="in and near yours"
+            if request.words
+            else f"in and near the rule's language{beyond}",
             effective_words=(figures.effective_size(long=False), figures.effective_size(long=True)),
             lengths=tuple(
                 LengthRange(name, len(part), part.error(part.wrong_if_constant()))

@@ -79,7 +79,7 @@ def measure(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]
 
 
 def give_way_to_constant(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]:
-    """An unreliable rule stays only if it beats a constant: on all short words, or on drawn ones."""
+    """An unreliable rule must beat a constant: on all short words, or else on drawn ones."""
     is_doubtful = not (now.fidelity and now.fidelity.reliable) and not fidelity.is_deep(
         now.rule, now.short
     )

@@ -10,7 +10,7 @@ from rnn2fsa.budget import Meter
 from rnn2fsa.extraction import shares
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.samples import Sample
-from rnn2fsa.extraction.words.sources import LONGEST_SHORT, Division, Source
+from rnn2fsa.extraction.words.sources import LONGEST_SHORT, Blend, Division, Source
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import Model
 
@@ -42,6 +42,10 @@ class WordSets:
     figures: Sample = _NONE
     longest_short: int = LONGEST_SHORT
     feed_source: Source | None = None
+
+    @property
+    def is_blend(self) -> bool:
+        return isinstance(self.feed_source, Blend)
 
     @staticmethod
     def drawn(

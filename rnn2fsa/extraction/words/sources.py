@@ -132,14 +132,14 @@ class AroundWords:
 
 
 class Blend:
-    """Half from the first source and half from the others, if there are any."""
+    """Half from the first source and half from the others."""
 
     def __init__(self, first: Source, *others: Source) -> None:
         self.longest_short = first.longest_short
         self._first, self._others = first, others
 
     def __call__(self, count: int) -> tuple[WordBatch, Bools]:
-        each = count // (2 * len(self._others)) if self._others else 0
+        each = count // (2 * len(self._others))
         parts = [self._first(count - each * len(self._others))[0]]
         words = WordBatch.join(parts + [source(each)[0] for source in self._others if each])
         return words, words.lengths > self.longest_short

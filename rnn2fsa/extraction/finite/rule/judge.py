@@ -9,7 +9,7 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.budget import Meter
 from rnn2fsa.extraction.finite.rule import criterion
-from rnn2fsa.extraction.finite.rule.kn_own_words import Answers, KnownWords, MarginQueries
+from rnn2fsa.extraction.finite.rule.known_words import Answers, KnownWords, MarginQueries
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.edge_walks import EdgeWalks
 from rnn2fsa.extraction.words.lengths import Lengths

@@ -32,12 +32,13 @@ from rnn2fsa.learning.protocols import (
 from rnn2fsa.networks.protocol import Stepper
 from rnn2fsa.search.equivalence import InTurn, name_of
 from rnn2fsa.search.refinement import AbstractionRefinement
-from rnn2fsa.search.short_words import ShortAnswers, numbered_words
+from rnn2fsa.search.short_words import ShortAnswers, exhaustive_length, numbered_words
 
 MOST_STATES = 150  # the learner's; the ladder's rungs are candidates too
 
 _SHORT_WORDS_OF_A_KIND, _OTHER_WORDS_OF_A_KIND = 150, 200
 _QUERIES_LEFT_A_SHORT_WORD = 300
+_WORDS_OF_LEADERS = 1 << 15
 _SHALLOW = 6  # all words of fewer symbols can miss most of a language
 _RARE = 0.05
 _MOST_USER_WORDS = 2000
@@ -52,20 +53,27 @@ _NEGLIGIBLE = 0.05  # of an error's floor
 def gather_known_words(judge: Judge, short: ShortAnswers, own: WordBatch, meter: Meter) -> None:
     """Short words, the user's, and where those could miss a class, words found by hidden states."""
     model, rng = judge.model, judge.rng
-    most = int(min(_SHORT_WORDS_OF_A_KIND, meter.queries_left / _QUERIES_LEFT_A_SHORT_WORD + 2))
     has_examples, seen = len(own) >= _FEWEST_EXAMPLES, _counts(short)
     is_shallow = short.length < _SHALLOW and not (has_examples and is_dense(short))
     judge.trust = _TRUST_BESIDE_EXAMPLES if has_examples and is_shallow else 1
     with suppress(BudgetSpent):
         affordable = int(min(_MOST_USER_WORDS, meter.queries_left / 3))
         judge.learn_of(own.take(slice(affordable)), meter, _OTHER_WORDS_OF_A_KIND, is_users=True)
-        for length, answers in enumerate(short.levels):
-            kinds = (np.flatnonzero(answers == label) for label in np.unique(answers))
-            numbers = np.concatenate([rng.permutation(kind)[:most] for kind in kinds])
-            judge.learn_of(numbered_words(numbers, len(model.alphabet), length), meter, most)
+        _learn_of_short_words(judge, short, meter)
         if isinstance(model, Stepper) and (is_shallow or np.sort(seen)[-2] < 2):
             words = rare_words(model, int(seen.argmax()), meter.part(shares.RARE_WORDS), rng)
             judge.learn_of(words, meter, _OTHER_WORDS_OF_A_KIND)
+
+
+def _learn_of_short_words(
+    judge: Judge, short: ShortAnswers, meter: Meter, shortest: int = 0
+) -> None:
+    most = int(min(_SHORT_WORDS_OF_A_KIND, meter.queries_left / _QUERIES_LEFT_A_SHORT_WORD + 2))
+    for length, answers in list(enumerate(short.levels))[shortest:]:
+        kinds = (np.flatnonzero(answers == label) for label in np.unique(answers))
+        numbers = np.concatenate([judge.rng.permutation(kind)[:most] for kind in kinds])
+        words = numbered_words(numbers, len(short.symbols), length).mapped(short.symbols)
+        judge.learn_of(words, meter, most)
 
 
 def is_dense(short: ShortAnswers) -> bool:
@@ -92,7 +100,12 @@ def learned(
     judge: Judge, learner: Learner, short: ShortAnswers, loop: LearningLoop, meter: Meter
 ) -> Iterator[Table]:
     """The learner's hypotheses, for as long as one of their size could still be the rule."""
-    tests: list[EquivalenceTest] = [*loop.own_tests, short, _OwnWords(judge), _KnownWords(judge)]
+    tests: list[EquivalenceTest] = [
+        *loop.own_tests,
+        short,
+        _OwnWords(judge),
+        _KnownWords(judge, short),
+    ]
     if isinstance(judge.model, Stepper):
         tests.insert(0, AbstractionRefinement().within(1, judge.lengths.longest))
     test = _MostTelling(judge, *tests)
@@ -189,13 +202,29 @@ class _OwnWords:
 
 
 class _KnownWords:
+    """Where a few symbols stand for all, every word of those can be tried to a greater length."""
+
     name = "known"
 
-    def __init__(self, judge: Judge) -> None:
-        self._judge = judge
+    def __init__(self, judge: Judge, short: ShortAnswers) -> None:
+        self._judge, self._tried_to = judge, short.length
+        self._leaders_tried = set[tuple[int, ...]]()
 
     def check(self, hypothesis: Automaton, teacher: Teacher, meter: Meter) -> Outcome:
         table = Table.of(hypothesis, self._judge.model.classes)
+        leaders = np.unique(table.groups, return_index=True)[1]
+        is_deeper = exhaustive_length(len(leaders), _WORDS_OF_LEADERS) > self._tried_to + 1
+        if (
+            is_deeper
+            and 1 < len(leaders) < len(table.groups)
+            and (*leaders,) not in self._leaders_tried
+        ):
+            self._leaders_tried.add((*leaders,))
+            deeper = ShortAnswers(self._judge.model, leaders)
+            deeper.fill(
+                meter.part(shares.SHORT_WORDS), _WORDS_OF_LEADERS, self._judge.lengths.longest
+            )
+            _learn_of_short_words(self._judge, deeper, meter, self._tried_to + 1)
         if len(word := _known_faults(table, self._judge).heaviest()):
             return Counterexamples(tuple(word.decode(self._judge.model.alphabet)))
         return NoneFound(len(self._judge.known))
