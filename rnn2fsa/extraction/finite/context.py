@@ -55,13 +55,18 @@ class Context:
         width = len(model.alphabet)
         if self.division:
             return [*AroundWords.three(self.division, width, lengths, rngs)]
+        can_miss = width >= _FEWEST_SYMBOLS_TO_MISS
+        tables = [rule]
+        if can_miss and (closer := self.judge.closest(2 * rule.size)) and not closer.is_like(rule):
+            tables.insert(0, closer)
         sources: list[list[Source]] = [
-            [AroundLanguage(rule, model.classes == ACCEPTOR, lengths, rng) for rng in rngs]
+            [AroundLanguage(table, model.classes == ACCEPTOR, lengths, rng) for rng in rngs]
+            for table in tables
         ]
         if with_uniform:
             anything = Table.constant(1, width)
             sources.append([AroundLanguage(anything, True, lengths, rng) for rng in rngs])
-        if known.error(rule) >= _MISSED and width >= _FEWEST_SYMBOLS_TO_MISS:
+        if known.error(rule) >= _MISSED and can_miss:
             words, labels, _ = known.answers
             missed = Division.of(words.take(rule.classify(words) != labels))
             sources.append([*AroundWords.three(missed, width, lengths, rngs)])

@@ -28,6 +28,7 @@ from rnn2fsa.search.shrinking import shrunk
 Stage = Callable[[Context, Gathered, Meter], Iterator[Gathered]]
 
 _SHRUNK_FAULTS, _FAULTS_TO_GROUP = 3, 2000
+_POOR = 0.2  # an error on uniformly random words, from which the ladder is drawn on those too
 _LONGEST_PROOF_SECONDS = 30
 
 
@@ -65,8 +66,10 @@ def draw_words(context: Context, now: Gathered, meter: Meter) -> Iterator[Gather
     is_balanced = None if request.error is None else request.error == "balanced"
     if is_balanced is None and not len(now.user_words.choosing):
         is_balanced = True
-    is_reliable = now.fidelity is None or now.fidelity.reliable
-    sources = context.sources(now.rule, with_uniform=not is_reliable)
+    uniform = now.fidelity.uniform if now.fidelity and not now.fidelity.reliable else ()
+    sources = context.sources(
+        now.rule, with_uniform=any(each.error.value > _POOR for each in uniform)
+    )
     sets = WordSets.drawn(sources, request.model, now.rule, is_balanced, meter)
     now, ladder = replace(now, sets=sets), replace(now.climbed.ladder, choosing=sets.choosing)
     for table in (*now.constants(), now.rule, *now.hypotheses):

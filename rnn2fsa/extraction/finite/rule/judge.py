@@ -80,6 +80,12 @@ class Judge:
         small = (each for each in self._candidates.values() if each.table.size <= most_states)
         return min(small, key=lambda c: self.cost(c, user_words), default=None)
 
+    def closest(self, most_states: int) -> Table | None:
+        """The one with the fewest mistakes, whatever its size up to that."""
+        small = [each for each in self._candidates.values() if each.table.size <= most_states]
+        best = min(small, key=lambda c: c.own_error + self.known.error(c.table), default=None)
+        return best and best.table
+
     def could_win(self, states: float) -> bool:
         """Whether a flawless automaton of that size would be the rule."""
         flawless = criterion.cost(states, 0, 0, len(self.known.classes))
