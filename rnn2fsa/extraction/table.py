@@ -82,6 +82,15 @@ class Table:
         order, transitions = tables.renumber(table.by_symbol[:, groups.leaders], 0)
         return Table(tables.writable(transitions), table.labels[order], groups.groups)
 
+    def with_dead_state(self) -> "Table":
+        """It comes last, and takes the place of a sink: a rejecting one, if there are several."""
+        transitions = tables.writable(np.vstack([self.transitions, self.transitions[0]]))
+        sink = min(self.sinks, key=lambda state: self.labels[state], default=-1)
+        transitions[-1], transitions[transitions == sink] = self.size, self.size
+        return Table(
+            transitions, np.append(self.labels, self.labels[sink] * (sink >= 0)), self.groups
+        )
+
     def cheapest_start(self) -> "Table":
         """The smallest table that differs from this minimal one on the empty word at most."""
         twins = np.flatnonzero((self.transitions == self.transitions[0]).all(axis=1))

@@ -49,6 +49,8 @@ def test_a_fault_beyond_short_words_is_shrunk_and_the_best_rung_counts_up_to_it(
 def test_error_falls_up_the_ladder_and_every_counterexample_is_real(drifting):
     network = fading_vote()
     assert [rung.states for rung in drifting.ladder] == sorted(r.states for r in drifting.ladder)
+    errors = [(rung.short_error + rung.long_error) / 2 for rung in drifting.ladder]
+    assert errors[0] > errors[len(errors) // 3] > errors[-1]
     assert drifting.best.short_error < 0.03 and drifting.best.long_error < 0.03
     assert drifting.evidence.baseline_short_error == pytest.approx(0.5)
     for rung in drifting.ladder:
@@ -192,7 +194,7 @@ def test_a_run_opens_whole_and_goes_on(tmp_path):
     assert summary(opened) == summary(first)
     assert (opened.faults, opened.evidence) == (first.faults, first.evidence)
     second = extract(fading_vote(), budget=QUICK, run=tmp_path / "run")
-    assert second.rule.short_error <= first.rule.short_error
+    assert second.rule.automaton == first.rule.automaton
     assert second.queries > first.queries and second.best.states > first.best.states
     third = extract(fading_vote(), budget=Budget(queries=5), run=tmp_path / "run")
     assert third.best.automaton == second.best.automaton

@@ -115,8 +115,8 @@ def _is_reliable(fidelity: Fidelity, rule: Table, is_acceptor: bool, short: Shor
 
 
 def _says_nothing(figure: AtLength) -> bool:
-    error = figure.error.interval[0]
-    return figure.length <= _USUAL_LENGTH and error > max(2 * _RARE, 0.75 * figure.constant)
+    is_poor = figure.error.interval[0] > 2 * _RARE and figure.error.value > 0.75 * figure.constant
+    return is_poor and figure.length <= _USUAL_LENGTH
 
 
 def _words_of(

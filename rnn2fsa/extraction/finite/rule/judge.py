@@ -23,7 +23,7 @@ _SHARE_IF_DEAD = 0.3  # for a class with a dead state, most of whose words say l
 _HOPELESS = 0.1  # an error at which more words would change nothing
 _CLEAN = 0.015  # an error below which a candidate's words are taken to be the network's own
 _KEPT_OF_A_KIND = 32
-_HEAD_START = 1  # so that a run which goes on keeps its rule, unless another is clearly better
+_HEAD_START = 2  # so that a run which goes on keeps its rule, unless another is clearly better
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import Meter
-from rnn2fsa.extraction.finite.rule.judge import Candidate, Judge
+from rnn2fsa.extraction.finite.rule.judge import Judge
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.edge_walks import EdgeWalks
 from rnn2fsa.extraction.words.lengths import Lengths
@@ -21,7 +21,6 @@ _HEAD_START_OF_THE_DEAD = 0.3  # of the votes, so that an edge needs clear suppo
 _DECAY = 0.7
 _LEAST_WEIGHT = 0.3
 _MOST_SINGLE_SYMBOLS = 128  # above that, the table's groups are voted on as they are
-_SUPPORT_AGAINST_BLAME = 3
 
 
 class Revision:
@@ -30,7 +29,7 @@ class Revision:
     def __init__(self, table: Table, judge: Judge, meter: Meter) -> None:
         if len(table.groups) <= _MOST_SINGLE_SYMBOLS:
             table = Table(table.by_symbol, table.labels, np.arange(len(table.groups)))
-        table = _with_dead_state(table)
+        table = table.with_dead_state()
         self._transitions, self._labels = table.transitions, table.labels
         self._groups, self._leaders = table.groups, np.unique(table.groups, return_index=True)[1]
         self._dead, self._judge, self._meter = table.size - 1, judge, meter
@@ -156,7 +155,8 @@ class Revision:
                 prefixes.followed_by(suffixes.take(np.resize(own, len(prefixes))))
             )
             prefixes = prefixes.take(agreeing) if agreeing.any() else prefixes
-        return prefixes, suffixes.take(is_sound)
+        has_sound = np.bincount(starts, is_sound, table.size) > 0
+        return prefixes, suffixes.take(is_sound | ~has_sound[starts])
 
     def _agrees(self, words: WordBatch) -> Bools:
         answers, weights = self._ask(words)
@@ -185,44 +185,3 @@ class Revision:
         _, labels[fits], margins = self._judge.ask(words.take(fits), self._meter)
         weights[fits] = np.sqrt(self._judge.known.sureness(margins))
         return labels, weights
-
-
-def pruned(candidate: Candidate, judge: Judge) -> list[Table]:
-    """Without the edges that no known word supports, and then without the worst one too."""
-    table, known = _with_dead_state(candidate.table), judge.known
-    dead, (words, labels, _) = table.size - 1, known.answers
-    is_support = (table.classify(words) == labels) & (labels != table.labels[dead])
-    support = _by_edge(table, words, known.weights * is_support)
-    is_claimed = table.classify(candidate.own.words) != table.labels[dead]
-    blame = _by_edge(table, candidate.own.words, candidate.blame * is_claimed)
-    traffic = _by_edge(table, candidate.own.words, is_claimed / max(len(is_claimed), 1))
-    harm = np.where(support > 0, blame / (traffic + 0.01) - _SUPPORT_AGAINST_BLAME * support, -1)
-    sources = np.arange(table.size)[:, None]
-    return [
-        Table(np.where(cut[sources, table.transitions], dead, table.transitions), *rest)
-        for cut in (support == 0, (support == 0) | (harm == harm.max()))
-        for rest in [(table.labels, table.groups)]
-    ]
-
-
-def _by_edge(table: Table, words: WordBatch, weights: Floats) -> Floats:
-    """(states, states): the weight of the words that take each edge."""
-    states, starts = tables.paths(table.transitions, 0, table.in_columns(words))
-    sources, targets = np.delete(states, starts + words.lengths), np.delete(states, starts)
-    owners, cells = np.repeat(np.arange(len(words)), words.lengths), table.size**2
-    owners, edges = np.divmod(np.unique(owners * cells + sources * table.size + targets), cells)
-    return (
-        np.bincount(edges, weights[owners], cells)
-        .astype(np.float64)
-        .reshape(table.size, table.size)
-    )
-
-
-def _with_dead_state(table: Table) -> Table:
-    """It comes last, and takes the place of the first state that no word leaves."""
-    transitions = tables.writable(np.vstack([table.transitions, table.transitions[0]]))
-    sink = min(table.sinks, key=lambda state: table.labels[state], default=-1)
-    transitions[-1], transitions[transitions == sink] = table.size, table.size
-    return Table(
-        transitions, np.append(table.labels, table.labels[sink] * (sink >= 0)), table.groups
-    )

@@ -16,7 +16,8 @@ from rnn2fsa.extraction.finite.learning import LearningLoop
 from rnn2fsa.extraction.finite.rule.criterion import KNOWN_FLOOR, OWN_FLOOR
 from rnn2fsa.extraction.finite.rule.judge import Candidate, Judge
 from rnn2fsa.extraction.finite.rule.known_words import LENGTH_DECAY, Answers
-from rnn2fsa.extraction.finite.rule.revision import Revision, pruned
+from rnn2fsa.extraction.finite.rule.pruning import pruned
+from rnn2fsa.extraction.finite.rule.revision import Revision
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.rare_words import rare_words
 from rnn2fsa.learning.protocols import (
@@ -133,17 +134,21 @@ def _descent(best: Candidate, judge: Judge, meter: Meter) -> Iterator[Table]:
     """Mend one fault at a time. It may take a short detour, to gain a branch of the language."""
     current, detours, idle = best, 0, 0
     with suppress(BudgetSpent):
-        while idle < _PATIENCE and (fault := _some_fault(current, judge, only_own=detours > 0)):
-            mended = judge.examine(Revision(current.table, judge, meter).mended(*fault), meter)
+        while idle < _PATIENCE:
             tables = pruned(best, judge) if idle == 0 else []
-            tables += [Revision(best.table, judge, meter).revoted()] if idle % _REVOTE == 1 else []
-            winner = min(
-                [best, mended, *(judge.examine(each, meter) for each in tables)], key=judge.cost
-            )
+            if fault := _some_fault(current, judge, only_own=detours > 0):
+                tables.append(Revision(current.table, judge, meter).mended(*fault))
+            if fault and idle % _REVOTE == 1:
+                tables.insert(0, Revision(best.table, judge, meter).revoted())
+            rivals = [judge.examine(table, meter) for table in tables]
+            winner = min([best, *rivals], key=judge.cost)
             if winner is not best:
                 best, current, detours, idle = winner, winner, 0, 0
                 yield best.table
                 continue
+            if not fault:
+                return
+            mended = rivals[-1]
             is_promising = (
                 detours < _DETOURS
                 and judge.known.error(mended.table) < judge.known.error(best.table) - OWN_FLOOR
