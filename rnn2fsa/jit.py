@@ -22,7 +22,11 @@ def compiled(signature: str, *, small_in_python: bool = False) -> Callable[[Func
     cannot overflow, whose work is about the size of its arrays, and which calls no other loop.
     """
     allowance = _INTERPRETED_ELEMENTS if small_in_python else 0
-    return lambda function: cast(Function, _Loop(function, signature, allowance))
+
+    def decorate(function: Function) -> Function:
+        return cast(Function, _Loop(function, signature, allowance))
+
+    return decorate
 
 
 def helper(function: Function) -> Function:

@@ -1,7 +1,7 @@
 """A sweep over models as text, CSV, JSON, a page or a plot."""
 
 import json
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from rnn2fsa.automata.spelling import printable
 from rnn2fsa.automata.to_regex import to_regex
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.protocol import Column, Results
+from rnn2fsa.extraction.estimates import Estimate
 from rnn2fsa.files import check_writable, write_atomically
 from rnn2fsa.report.terminal.console import counted
 from rnn2fsa.report.terminal.experiment import results_lines
@@ -36,8 +37,8 @@ _COLUMNS = (
     Column("states", "states", "count"),
     Column("trust", "reliable"),
     Column("breaks", "breaks it"),
-    Column("short_error", "short", "share"),
-    Column("long_error", "long", "share"),
+    Column("short", "short error"),
+    Column("long", "long error"),
     Column("constant", "a constant's"),
     Column("nats", "divergence"),
     Column("agreement", "agreement", "share"),
@@ -103,11 +104,16 @@ def sweep_lines(sweep: ModelSweep) -> list[str]:
 
 
 def remarks(sweep: ModelSweep, kind: str) -> Iterator[str]:
-    """Each of the assumptions or warnings once, with whom it concerns."""
-    counts = Counter(text for row in sweep.rows for text in row.get(kind, ()))
-    for text, count in counts.items():
-        first = next(row["model"] for row in sweep.rows if text in row.get(kind, ()))
-        yield f"{first if count == 1 else counted(count, 'model')}: {text}"
+    """Each of the assumptions or warnings once. Those on the same models share a line."""
+    concerned, texts_on = defaultdict(list), defaultdict(list)
+    for row in sweep.rows:
+        for text in row.get(kind, ()):
+            concerned[text].append(row["model"])
+    for text, models in concerned.items():
+        texts_on[tuple(models)].append(text)
+    joint = "; " if kind == "assumptions" else " "
+    for group, texts in texts_on.items():
+        yield f"{counted(len(group), 'model') if group[1:] else group[0]}: {joint.join(texts)}"
 
 
 def sweep_results(sweep: ModelSweep, *, with_words: bool = True) -> Results:
@@ -153,11 +159,21 @@ def _shown(row: Row) -> Row:
     return row | {
         "constant": None if constant == [None, None] else ", ".join(texts),
         "word": word,
+        "short": _error(row, "short_error", 0),
+        "long": _error(row, "long_error", 1),
         "trust": {True: "yes", False: "no", None: None}[row.get("reliable")],
         "breaks": _breaking(row),
         "nats": None if nats is None else f"{nats:.5f}",
         "stopped": row.get("stopped", "failed"),
     }
+
+
+def _error(row: Row, name: str, place: int) -> str | None:
+    """With no more digits than its words support."""
+    if row.get(name) is None:
+        return None
+    words = row.get("effective_words")
+    return Estimate(row[name], words[place] if words else 0).brief
 
 
 def _breaking(row: Row) -> str | None:

@@ -107,6 +107,7 @@ def extract_row(
     return {
         "kind": picked.automaton.kind,
         **whole["ladder"][[rung is picked for rung in result.ladder].index(True)],
+        "effective_words": whole["evidence"].get("effective_words"),
         "reliable": whole.get("reliable"),
         "network_answer": fault and fault.network,
         **{f"best_{name}": value for name, value in whole["best"].items() if name in _BEST_FIGURES},

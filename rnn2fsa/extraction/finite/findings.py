@@ -28,7 +28,7 @@ def findings_of(result: Extraction, rungs: Sequence[Rung], standing: Mapping[str
     def row(rung: Rung) -> RungRow:
         cells = f"{rung.states:,}", *summary.error_texts(result.evidence, rung)
         fault = _shortest_fault(rung)
-        return RungRow(rung_name(result, rung), cells, fault and replayed(fault))
+        return RungRow(rung_name(result, rung), cells, replayed(fault) if fault else None)
 
     verdict, headline, known = _verdict(result)
     return Findings(
