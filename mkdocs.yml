@@ -26,6 +26,7 @@ nav:
       - pushdown.md
       - report.md
       - verification.md
+      - families.md
       - repair.md
       - sweeps.md
       - grammars.md
