@@ -1,0 +1,222 @@
+"""Choosing a few patterns that cover the faults.
+
+It is rule learning by covering. Faults that no pattern covers yet are generalised in many ways, and
+a sample of answered words says how often each way must repeat its cycle, and how many faults it
+then covers. The best are tried on words drawn from them, which then count against the rest.
+"""
+
+import heapq
+import itertools
+
+import numpy as np
+
+from rnn2fsa.arrays import Bools, Ints
+from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.search.comparison import Comparison
+from rnn2fsa.search.families.answered_words import AnsweredWords, Judged
+from rnn2fsa.search.families.languages import PatternLanguages
+from rnn2fsa.search.families.patterns import Pattern, generalisations
+from rnn2fsa.search.families.samples import FEW_FAULTS, Stage, drawn_words, judged
+from rnn2fsa.search.shrinking import shrunk
+
+MAX_FAMILIES = 5
+_PRECISION = 0.95  # asked for in choosing, so that fresh words show about 0.9 or more
+_ROUGH_PRECISION = 0.6  # for a transition, which no more repeats can make precise
+_COST_OF_A_RIGHT_WORD = 3  # against a gain of 1 for a fault
+_LEAST_SHARE = 0.02
+_WEIGHT_OF_A_FAULT = 200  # a sampled one, against 1 for a neighbour
+_RAW_SEEDS = 3
+_TRIALS, _LOOKS = 10, 120  # for each family: on new words, and on those of earlier trials
+_BISECTIONS, _PRECISION_TO_TIGHTEN = 4, 0.98
+_MISSES_BEFORE_NARROWING = 2
+_TRIAL_WORDS = 60
+_SHARE_TO_SHRINK = 0.08
+
+
+class Covering:
+    def __init__(
+        self,
+        comparison: Comparison,
+        languages: PatternLanguages,
+        sample: Judged,
+        neighbours: Judged,
+        rng: np.random.Generator,
+    ) -> None:
+        self._comparison, self._languages, self._rng = comparison, languages, rng
+        weights = np.repeat([_WEIGHT_OF_A_FAULT, 1], [len(sample.words), len(neighbours.words)])
+        sample = Judged.join([sample, neighbours])
+        self._sample = AnsweredWords(sample, comparison.table)
+        self._trials = AnsweredWords(Judged.join([]), comparison.table)
+        self._uncovered = weights * (sample.is_wrong & (sample.words.lengths > 0))
+        self._unseeded = self._uncovered == _WEIGHT_OF_A_FAULT
+        self._are_rare = sample.is_wrong[weights > 1].sum() < FEW_FAULTS
+        self._seen: set[Pattern] = set()
+        self._queue: list[tuple[tuple[int, ...], int, Pattern, Ints, Ints]] = []
+        self._order = itertools.count()
+
+    def run(self, stage: Stage) -> list[Pattern]:
+        chosen: list[Pattern] = []
+        misses, enough = 0, max(_LEAST_SHARE * self._uncovered.sum(), _WEIGHT_OF_A_FAULT)
+        for _ in range(MAX_FAMILIES + 2):
+            if len(chosen) == MAX_FAMILIES or self._uncovered.sum() < enough or stage.is_over:
+                break
+            self._add_seeds()
+            if misses >= _MISSES_BEFORE_NARROWING and not chosen:
+                self._queue = sorted(entry for entry in self._queue if _is_narrow(entry[2]))
+            best = self._best(enough if chosen else 1, stage)
+            chosen += filter(None, [best])
+            misses += best is None
+        return chosen
+
+    def _add_seeds(self) -> None:
+        """The shortest fault that is left, shrunk, and some repetitive ones as they are."""
+        words, answers, _ = self._sample.judged
+        generating = Stage(self._comparison.meter, "generalise")
+        left = np.flatnonzero(self._uncovered * self._unseeded)
+        if not len(left):
+            return
+        others = self._rng.permutation(left)[: 4 * _RAW_SEEDS].tolist()
+        others = sorted(others, key=lambda index: -_repetitiveness(words[index]))[:_RAW_SEEDS]
+        first = left[words.lengths[left].argmin()]
+        self._unseeded[[first, *others]] = False
+        small = judged(
+            self._comparison,
+            WordBatch.of([shrunk(self._comparison, words[first], self._rng, _SHARE_TO_SHRINK)]),
+        )
+        seeds = [(small.words[0], small.answers[0], True), (words[first], answers[first], False)]
+        seeds += [(words[index], answers[index], False) for index in others]
+        for word, answer, is_shrunk in seeds:
+            if not len(word):
+                continue
+            for pattern in generalisations(
+                self._comparison, word, int(answer), is_shrunk, self._rng
+            ):
+                if pattern not in self._seen and not (self._queue and generating.is_over):
+                    self._seen.add(pattern)
+                    self._consider(pattern)
+
+    def _consider(self, pattern: Pattern) -> None:
+        """Give it the number of repeats that suits the sample best, and queue it."""
+        repeats = self._sample.repeats(pattern)
+        matched = np.flatnonzero(repeats >= 0)
+        is_fault = self._sample.judged.answers[matched] == pattern.answer
+        if not self._uncovered[matched[is_fault]].any():
+            return
+        faults, others = _from_each_count(repeats[matched], is_fault)
+        worth = np.where(_is_precise(faults, others), faults - _COST_OF_A_RIGHT_WORD * others, 0)
+        if worth.max() > 0:
+            best = len(worth) - 1 - int(worth[::-1].argmax())
+            covered = matched[is_fault]
+            self._push(pattern._replace(repeats=best), covered, repeats[covered])
+
+    def _push(self, pattern: Pattern, faults: Ints, repeats: Ints) -> None:
+        """By the faults that it gains, and then the simplest and most general first."""
+        steps = sum(pattern.core, ())
+        gain = int(self._uncovered[faults[repeats >= pattern.repeats]].sum())
+        rank = (
+            -gain,
+            len(steps),
+            -pattern.tail.longest,
+            -sum(map(len, steps)),
+            -len(pattern.starts or ()),
+        )
+        if gain:
+            heapq.heappush(self._queue, (rank, next(self._order), pattern, faults, repeats))
+
+    def _best(self, enough: float, stage: Stage) -> Pattern | None:
+        trials = looks = 0
+        rough: list[tuple[float, Pattern, Ints]] = []  # with their worth, and the faults covered
+        while self._queue and -self._queue[0][0][0] >= enough and not stage.is_over:
+            rank, _, pattern, faults, repeats = heapq.heappop(self._queue)
+            covered = faults[repeats >= pattern.repeats]
+            if self._uncovered[covered].sum() < -rank[0]:
+                self._push(pattern, faults, repeats)
+                continue
+            looks += 1
+            if (needed := self._repeats_needed(pattern)) > pattern.repeats:
+                self._push(pattern._replace(repeats=needed), faults, repeats)
+            elif self._languages.is_simple(pattern):
+                trials += 1
+                if (precision := self._tried(pattern)) < _PRECISION:
+                    more = int(pattern.repeats * (1.6 - precision / 2)) + 1
+                    self._push(pattern._replace(repeats=more), faults, repeats)
+                    is_rough = (
+                        self._are_rare and precision >= _ROUGH_PRECISION and not pattern.core.cycle
+                    )
+                    rough += [(-rank[0] * precision, pattern, covered)] * is_rough
+                elif rough and pattern.starts in (None, (0,)) and not pattern.core.cycle:
+                    break
+                elif self._languages.regex(pattern):
+                    pattern = self._tightened(pattern, stage)
+                    return self._taken(pattern, faults[repeats >= pattern.repeats])
+            if trials == _TRIALS or looks == _LOOKS:
+                break
+        # A broad pattern that is mostly right says more than nothing, or than one word.
+        for _, pattern, covered in sorted(rough, key=lambda each: -each[0]):
+            if self._languages.regex(pattern):
+                return self._taken(pattern, covered)
+        return None
+
+    def _taken(self, pattern: Pattern, covered: Ints) -> Pattern:
+        self._uncovered[covered] = 0
+        return self._languages.plainest(pattern)
+
+    def _tightened(self, pattern: Pattern, stage: Stage) -> Pattern:
+        """Bisect for fewer repeats, since the sample may have had no fault near the threshold."""
+        too_few = self._repeats_needed(pattern._replace(repeats=pattern.repeats * 2 // 3 + 1)) - 1
+        for _ in range(_BISECTIONS):
+            if pattern.repeats - too_few < 2 or stage.is_over:
+                break
+            middle = pattern._replace(repeats=(too_few + pattern.repeats + 1) // 2)
+            head, rest = self._languages.shortest(middle)
+            answers = judged(self._comparison, WordBatch.of([head + rest])).answers
+            if pattern.answer in answers and self._tried(middle) >= _PRECISION_TO_TIGHTEN:
+                pattern = middle
+            else:
+                too_few = middle.repeats
+        return pattern
+
+    def _repeats_needed(self, pattern: Pattern) -> int:
+        """The fewest with which the words of earlier trials do not speak against it."""
+        repeats = self._trials.repeats(pattern)
+        matched = np.flatnonzero(repeats >= pattern.repeats)
+        is_fault = self._trials.judged.answers[matched] == pattern.answer
+        faults, others = _from_each_count(repeats[matched], is_fault)
+        is_fine = np.append((_is_precise(faults, others) | (others < 2))[pattern.repeats :], True)
+        return pattern.repeats + int(is_fine.argmax())
+
+    def _tried(self, pattern: Pattern) -> float:
+        """The share of faults among its words. A clear failure shows in the first few."""
+        words = drawn_words(self._languages, pattern, _TRIAL_WORDS, self._rng)
+        first, rest = np.split(self._rng.permutation(len(words)), [len(words) // 4 + 1])
+        drawn = judged(self._comparison, words.take(first))
+        if (drawn.answers == pattern.answer).sum() >= _ROUGH_PRECISION * len(drawn.words):
+            drawn = Judged.join([drawn, judged(self._comparison, words.take(rest))])
+        precision = float((drawn.answers == pattern.answer).sum() / max(len(drawn.words), 1))
+        if precision < _PRECISION:
+            words_so_far = Judged.join([self._trials.judged, drawn])
+            self._trials = AnsweredWords(words_so_far, self._comparison.table)
+        return precision
+
+
+def _repetitiveness(word: Ints) -> float:
+    """The greatest share of its symbols that come again after a short period."""
+    return float(
+        max((word[period:] == word[:-period]).sum() for period in (1, 2, 3, 4)) / len(word)
+    )
+
+
+def _is_narrow(pattern: Pattern) -> bool:
+    """Where broad patterns keep failing, those that stay near a known fault have a chance."""
+    return pattern.starts is None and all(len(symbols) == 1 for symbols in pattern.core.cycle)
+
+
+def _from_each_count(repeats: Ints, is_fault: Bools) -> tuple[Ints, Ints]:
+    """How many faults, and how many other words, have at least each number of repeats."""
+    size = repeats.max(initial=0) + 1
+    faults, others = (np.bincount(repeats[each], minlength=size) for each in (is_fault, ~is_fault))
+    return faults[::-1].cumsum()[::-1], others[::-1].cumsum()[::-1]
+
+
+def _is_precise(faults: Ints, others: Ints) -> Bools:
+    return np.asarray(faults >= _PRECISION * (faults + others))
