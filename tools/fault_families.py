@@ -91,13 +91,13 @@ def main():
     parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
     parser.add_argument("--only", nargs="+", help="networks' names, without .pt")
     parser.add_argument("--show", action="store_true", help="print the families")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=3)
     arguments = parser.parse_args()
     if not arguments.shared.is_dir():
         print(f"Skipped: {arguments.shared} is absent.")
         return
     print("network       faults  families  covered  at 90%  CPU s  precision (printed)")
-    met = []
+    met, precisions = [], []
     for path, language in cases(arguments.shared / "networks"):
         if arguments.only and path.stem not in arguments.only:
             continue
@@ -118,6 +118,7 @@ def main():
             for some in (families, precise)
         )
         met.append(well)
+        precisions += found.values()
         shown = " ".join(f"{found[family]:.0%} ({family.precision:.0%})" for family in families)
         print(
             f"{path.stem:14}{len(faults):6}{len(families):10}{covered:9.0%}{well:8.0%}"
@@ -129,7 +130,8 @@ def main():
     reached = sum(share >= 0.7 for share in met)
     print(
         f"Families of 90% precision cover 70% of the faults on {reached} "
-        f"of {len(met)} networks, and {np.mean(met):.0%} on average."
+        f"of {len(met)} networks, and {np.mean(met):.0%} on average. "
+        f"The {len(precisions)} families have a mean precision of {np.mean(precisions):.0%}."
     )
 
 

@@ -27,7 +27,7 @@ _LEAST_SHARE = 0.02
 _WEIGHT_OF_A_FAULT = 200  # a sampled one, against 1 for a neighbour
 _RAW_SEEDS = 3
 _TRIALS, _LOOKS = 10, 120  # for each family: on new words, and on those of earlier trials
-_BISECTIONS, _PRECISION_TO_TIGHTEN = 4, 0.98
+_BISECTIONS = 4
 _MISSES_BEFORE_NARROWING = 2
 _TRIAL_WORDS = 60
 _SHARE_TO_SHRINK = 0.08
@@ -48,8 +48,9 @@ class Covering:
         self._sample = AnsweredWords(sample, comparison.table)
         self._trials = AnsweredWords(Judged.join([]), comparison.table)
         self._uncovered = weights * (sample.is_wrong & (sample.words.lengths > 0))
+        self._weights, self._covered = self._uncovered.copy(), dict[Pattern, Ints]()
         self._unseeded = self._uncovered == _WEIGHT_OF_A_FAULT
-        self._are_rare = sample.is_wrong[weights > 1].sum() < FEW_FAULTS
+        self._are_rare = int(sample.is_wrong[weights > 1].sum()) < FEW_FAULTS
         self._seen: set[Pattern] = set()
         self._queue: list[tuple[tuple[int, ...], int, Pattern, Ints, Ints]] = []
         self._order = itertools.count()
@@ -66,6 +67,14 @@ class Covering:
             best = self._best(enough if chosen else 1, stage)
             chosen += filter(None, [best])
             misses += best is None
+        return self._without_redundant(chosen, enough)
+
+    def _without_redundant(self, chosen: list[Pattern], enough: float) -> list[Pattern]:
+        """Later patterns may have come to cover nearly all that an earlier one does."""
+        for pattern in chosen[:-1]:
+            others = np.concatenate([self._covered[each] for each in chosen if each != pattern])
+            if self._weights[np.setdiff1d(self._covered[pattern], others)].sum() < enough:
+                chosen.remove(pattern)
         return chosen
 
     def _add_seeds(self) -> None:
@@ -137,7 +146,7 @@ class Covering:
                 self._push(pattern._replace(repeats=needed), faults, repeats)
             elif self._languages.is_simple(pattern):
                 trials += 1
-                if (precision := self._tried(pattern)) < _PRECISION:
+                if (precision := self._confirmed_precision(pattern)) < _PRECISION:
                     more = int(pattern.repeats * (1.6 - precision / 2)) + 1
                     self._push(pattern._replace(repeats=more), faults, repeats)
                     is_rough = (
@@ -159,7 +168,8 @@ class Covering:
 
     def _taken(self, pattern: Pattern, covered: Ints) -> Pattern:
         self._uncovered[covered] = 0
-        return self._languages.plainest(pattern)
+        self._covered[pattern := self._languages.plainest(pattern)] = covered
+        return pattern
 
     def _tightened(self, pattern: Pattern, stage: Stage) -> Pattern:
         """Bisect for fewer repeats, since the sample may have had no fault near the threshold."""
@@ -170,7 +180,7 @@ class Covering:
             middle = pattern._replace(repeats=(too_few + pattern.repeats + 1) // 2)
             head, rest = self._languages.shortest(middle)
             answers = judged(self._comparison, WordBatch.of([head + rest])).answers
-            if pattern.answer in answers and self._tried(middle) >= _PRECISION_TO_TIGHTEN:
+            if pattern.answer in answers and self._tried(middle) == 1:
                 pattern = middle
             else:
                 too_few = middle.repeats
@@ -184,6 +194,11 @@ class Covering:
         faults, others = _from_each_count(repeats[matched], is_fault)
         is_fine = np.append((_is_precise(faults, others) | (others < 2))[pattern.repeats :], True)
         return pattern.repeats + int(is_fine.argmax())
+
+    def _confirmed_precision(self, pattern: Pattern) -> float:
+        """Among many trials some pass by luck, so a narrow pass is tried again."""
+        first = self._tried(pattern)
+        return (first + self._tried(pattern)) / 2 if _PRECISION <= first < 1 else first
 
     def _tried(self, pattern: Pattern) -> float:
         """The share of faults among its words. A clear failure shows in the first few."""

@@ -141,9 +141,9 @@ class PatternLanguages:
         return min(options, key=lambda option: sum(map(len, option)))
 
     def draw(self, pattern: Pattern, count: int, rng: np.random.Generator) -> WordBatch:
-        """Two thirds are nearly uniform for their length. The rest have skewed odds."""
+        """Five sixths are nearly uniform for their length. The rest have skewed odds."""
         branches, parts = self._branches(pattern), []
-        each = count // (3 * len(branches))
+        each = count // (6 * len(branches))
         shapes = _uniform_shapes(branches, pattern.core.cycle, count - each * len(branches), rng)
         for number, (head, tail) in enumerate(branches):
             before, extra, after = shapes[shapes[:, 0] == number, 1:].T

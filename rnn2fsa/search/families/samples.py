@@ -54,7 +54,12 @@ def sample_of(
     """Walks and pumped words, and up to three times as many where they hold few faults."""
     guide, parts, faults = Guide(comparison.table.transitions), list[Judged](), 0
     longest = comparison.capped(max(_SAMPLE_LENGTH, 2 * int(known.lengths.min())))
-    ways = [(walked_words, max(longest // 6, 1)), (walked_words, longest), (pumped_words, longest)]
+    ways = [
+        (walked_words, max(longest // 6, 1)),
+        (walked_words, longest),
+        (pumped_words, longest),
+        (pumped_words, longest // 2 + 1),
+    ]
     batches = min(_SAMPLE_BATCHES, 2 * _SAMPLE_SYMBOLS // longest + 1)
     for draw, length in itertools.islice(itertools.cycle(ways), 3 * batches):
         if stage.is_over or (len(parts) >= batches and faults >= FEW_FAULTS):
