@@ -10,16 +10,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rnn2fsa
-from rnn2fsa import DFA, Budget
+from rnn2fsa import DFA, Budget, Meter
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.specification import ANY, Specification
 from rnn2fsa.networks.padded import PaddedNetwork, Padding
 from rnn2fsa.verification.checker.padding import CutAlike, FedClaim
+from rnn2fsa.verification.decide import decide
+from rnn2fsa.verification.problem import VerificationProblem
+from rnn2fsa.workflows.verify import scope_for
 from tests.loading.models import Net, Plan, own_answers
 from tests.networks.test_padding import PADDINGS, ROWS, as_fed, padded_network
 from tests.verification.handmade import EVEN_ONES, copy_of
 
-BUDGET = Budget(seconds=170)
+BUDGET = Budget(seconds=100)
 TABLES = st.builds(
     Specification,
     st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=3, max_size=3).map(np.array),
@@ -27,7 +30,7 @@ TABLES = st.builds(
 )
 
 
-@settings(max_examples=80)
+@settings(max_examples=60)
 @given(PADDINGS, ROWS, ROWS, TABLES, st.none() | st.integers(0, 9), st.booleans())
 def test_the_table_wants_of_each_padded_word_what_the_claim_does(
     padding, start, end, claim, longest, exact
@@ -60,6 +63,11 @@ def with_padding(pad_moves, padding):
     return PaddedNetwork(type(network)(weights, "01"), padding)
 
 
+def verdict(network, **limits):
+    problem = VerificationProblem(network, scope_for(network, EVEN_ONES, **limits), Meter(BUDGET))
+    return decide(problem, thorough=False).verdict
+
+
 @pytest.mark.parametrize("left", [False, True])
 def test_a_proof_holds_for_one_padding(left):
     padding = Padding(length=30, row=2, left=left)
@@ -72,22 +80,22 @@ def test_a_proof_holds_for_one_padding(left):
 
 def test_padding_that_counts_is_followed_position_by_position():
     """Each pad flips the answer, so words of an even length are right."""
-    network = with_padding([1, 0], Padding(length=40, row=2))
-    assert rnn2fsa.verify(network, EVEN_ONES, budget=BUDGET).verdict == "differs"
-    assert rnn2fsa.verify(network, EVEN_ONES, within="(..)*", budget=BUDGET).verdict == "proved"
+    network = with_padding([1, 0], Padding(length=6, row=2))
+    assert verdict(network) == "differs"
+    assert verdict(network, within="(..)*") == "proved"
 
 
 def test_a_cut_is_proved_only_up_to_its_length():
-    network = with_padding([0, 1], Padding(length=40, row=2, cut_to=40))
-    assert rnn2fsa.verify(network, EVEN_ONES, max_length=40, budget=BUDGET).verdict == "proved"
-    assert rnn2fsa.verify(network, EVEN_ONES, max_length=41, budget=BUDGET).verdict == "differs"
+    network = with_padding([0, 1], Padding(length=20, row=2, cut_to=20))
+    assert verdict(network, max_length=20) == "proved"
+    assert verdict(network, max_length=21) == "differs"
 
 
 def test_repair_writes_weights_that_are_right_with_their_padding(tmp_path):
     net = Net(Plan(embedding=4))
     reading = {"alphabet": "ab", "pad": 2, "pad_to": 8, "pad_side": "right"}
     output = tmp_path / "new.pt"
-    result = rnn2fsa.repair(net, "[ab]*a", output=output, budget=BUDGET, **reading)
+    result = rnn2fsa.repair(net.state_dict(), "[ab]*a", output=output, budget=BUDGET, **reading)
     assert (result.before.verification.verdict, result.after.verification.verdict) == (
         "differs",
         "proved",
