@@ -17,6 +17,7 @@ from rnn2fsa.extraction.probabilistic.corpus import PrefixCorpus
 from rnn2fsa.networks.language_models import LanguageModel
 
 _FIRST_PACE = 2000.0
+_FEWEST_AT_ONCE = 16  # sentences; fewer take as long, since all the weights pass by at each step
 _BLOCK = 256  # words, for drawing one in two stages
 
 
@@ -35,8 +36,8 @@ class Sentences:
     ) -> PrefixCorpus | None:
         """The first few of `own`, or else generated ones, cut at `longest` or by the meter."""
         model, end, given = self._model, len(self._model.alphabet), None
-        affordable = min(meter.queries_left, self._pace * meter.seconds_left)
-        count, began = int(min(count, max(affordable / longest, 1))), clock.now()
+        in_time = max(self._pace * meter.seconds_left / (longest / 2), _FEWEST_AT_ONCE)
+        count, began = int(min(count, in_time, max(meter.queries_left / longest, 1))), clock.now()
         if own is not None:
             given = own.take(slice(count))
             count = len(given)

@@ -41,6 +41,8 @@ class WordLevel:
         self._rng = np.random.default_rng([request.seed, request.earlier_runs, 1])
         self._sentences = Sentences(model, self._rng)
         self._longest = min(request.max_length or LONGEST_SENTENCE, LONGEST_SENTENCE)
+        with until_stopped(meter):  # a large network is laid out for its first answer
+            model.odds(model.begin(1))
         self.vocabulary = self._vocabulary(meter.part(shares.WORD_CLASSES))
         parts: list[WordBatch | None] = [None] * 3
         if self._own is not None:
