@@ -195,9 +195,9 @@ def _ties(contents: Contents) -> list[list[str]]:
         key: object = name
         if tensor.is_floating_point() and tensor.layout == torch.strided and not tensor.is_meta:
             key = tensor.data_ptr(), tensor.numel()
-            numbers = tensor.detach().cpu().double().flatten().sort().values
-            if len(numbers.unique_consecutive()) > 3:
-                key = numbers.numpy().tobytes()
+            numbers = np.sort(tensor.detach().cpu().double().numpy(), axis=None)
+            if np.count_nonzero(np.diff(numbers)) + 1 > 3:
+                key = numbers.tobytes()
         groups.setdefault(key, []).append(name)
     return list(groups.values())
 

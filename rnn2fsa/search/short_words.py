@@ -28,6 +28,9 @@ class _Block(NamedTuple):
     states: Ints
     hidden: Floats  # no columns for a black box
 
+    def part(self, which: slice) -> "_Block":
+        return _Block(self.words[which], self.states[which], self.hidden[which])
+
 
 class _Levels:
     """Breadth first while a level fits in memory, then ever deeper from the last that did."""
@@ -41,17 +44,19 @@ class _Levels:
         """In lexicographic order, without words that only lead to where nothing is wanted."""
         cost = 1 if self._stepper else max(length, 1)
         room = max(symbols_at_once // (cost * len(self._symbols)), 1)
-        waiting, level, numbers = self._kept[::-1], [], 0
+        waiting, level, numbers = self._kept[::-1], list[_Block](), 0
         while waiting:
             block = waiting.pop()
             if block.words.shape[1] == length:
                 numbers += block.words.size + block.hidden.size + 2 * len(block.states)
-                level = [*level, block] if numbers <= _NUMBERS_KEPT else []
+                level.append(block)
+                if numbers > _NUMBERS_KEPT:
+                    level.clear()
                 yield block
                 continue
             if len(block.states) > room:
-                waiting.append(_Block(*(part[room:] for part in block)))
-            waiting += self._extended(_Block(*(part[:room] for part in block)))
+                waiting.append(block.part(slice(room, None)))
+            waiting += self._extended(block.part(slice(room)))
         self._kept = level or self._kept
 
     def _extended(self, block: _Block) -> list[_Block]:

@@ -51,7 +51,7 @@ class Proofs:
         """After the search has run every word. With weights, the checker does so again."""
         claim = self._problem.claim
         if not self.provers or claim is None:
-            yield from self.conclude(claim and Certificate(claim, ANY_MODEL, None))
+            yield from self.conclude(Certificate(claim, ANY_MODEL, None) if claim else None)
             return
         network = self.provers[0].network
         certificate = Certificate(claim, fingerprint(network), None)

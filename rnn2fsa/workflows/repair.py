@@ -170,7 +170,7 @@ def _repaired(
             if fingerprint(network) != fingerprint(tuned):
                 last = None
             elif last and last.certificate and network.reference:
-                last, checked = None, last.certificate
+                checked, last = last.certificate, None
             errors = [errors_on(problem, network, words) for words in tests]
             relapses = errors_on(problem, network, loop.counterexamples).words  # later rounds' too
     # Tuning is over, so the test words may now serve as counterexamples.

@@ -81,8 +81,8 @@ class AnsweredWords:
         """A cycle is repeated for as long as it goes on, which misses few matches."""
         if core.cycle:
             middles, repeats = self._runs(core.cycle)
-            kept = (repeats >= fewest) & (self._places[middles] >= len(core.before))
-            kept = np.flatnonzero(kept & (self.judged.wanted[self._owners[middles]] == wanted))
+            is_long = (repeats >= fewest) & (self._places[middles] >= len(core.before))
+            kept = np.flatnonzero(is_long & (self.judged.wanted[self._owners[middles]] == wanted))
             kept = kept[self._fitting(middles[kept] - len(core.before), core.before)]
             middles, repeats = middles[kept], repeats[kept]
         else:

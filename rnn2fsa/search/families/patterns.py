@@ -145,10 +145,10 @@ def _cores(
 
     literal = _longest_run(path[:-1] * np.int64(transitions.shape[1]) + word)
     loose = _longest_run(path[:-1] * np.int64(len(transitions)) + path[1:])
-    spellings = [alike, own]
+    spellings: list[Callable[[int], tuple[int, ...]]] = [alike, own]
     if is_shrunk and (rivals := _rivals(comparison, word, literal, alike, answer, rng)):
         spellings.append(lambda at: rivals.get(at, own(at)))
-    for run, inside in [(loose, alike), *((literal, each) for each in spellings)]:
+    for run, inside in [(loose, spellings[0]), *((literal, each) for each in spellings)]:
         if run is None:
             continue
         cycle = tuple(map(inside, range(run.first, run.first + run.period)))
