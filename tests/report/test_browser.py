@@ -134,7 +134,7 @@ def test_a_rungs_counterexample_plays_through_that_rung(visit, flipping, flippin
 @pytest.mark.parametrize(("scheme", "is_dark"), [("light", False), ("dark", True)])
 def test_both_schemes_fit_a_narrow_screen(visit, flipping_report, scheme, is_dark):
     page = visit(flipping_report, width=340, color_scheme=scheme)
-    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    assert page.eval_on_selector("html", "(page) => page.scrollWidth === page.clientWidth")
     assert page.locator("#hidden circle").count() == 1500
     for part in ("header", "#rule .frame"):
         shot = np.array(Image.open(io.BytesIO(page.locator(part).screenshot())).convert("L"))
