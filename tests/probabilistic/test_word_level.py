@@ -1,5 +1,7 @@
 """A language model over more words than can be read gets a rule over classes of them."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -59,3 +61,10 @@ def test_a_fault_is_a_real_sentence_with_the_networks_own_probability():
 @pytest.mark.parametrize("budget", [Budget(queries=1), Budget(seconds=1e-6)])
 def test_the_smallest_limit_gives_a_placeholder(budget):
     assert rnn2fsa.extract(MODEL, budget=budget).is_placeholder
+
+
+def test_a_stored_run_of_format_2_opens_with_its_classes():
+    result = rnn2fsa.load_extraction(Path(__file__).parents[1] / "samples" / "run-probabilistic-2")
+    assert result.rule.states == 2 and result.word_classes["det0/det1"] == tuple(WORDS[:EACH])
+    assert all(len(gap.sentence) == len(gap.word) for gap in result.faults)
+    assert kind_named(result.kind).still_holds(result, MODEL)
