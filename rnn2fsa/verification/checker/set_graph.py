@@ -124,7 +124,8 @@ def _lookup(table: Enclosure, rows: Enclosure) -> Enclosure:
 
 
 def _points(values: Floats | Ints) -> Enclosure:
-    return Enclosure.box(values.astype(np.float64), values.astype(np.float64))
+    points = np.where(np.isfinite(values), values, np.nan).astype(np.float64)
+    return Enclosure.box(points, points)
 
 
 def _sets(x: Enclosure, which: Ints) -> Enclosure:
