@@ -57,7 +57,8 @@ class _Convention:
             return _array(self.logits(block))
 
     def logits(self, block: Ints | Tensor) -> Tensor:
-        with Squashings() as squashings:
+        squashings = Squashings()
+        with squashings:
             result = self.result(block)
         return squashings.undone(result)
 

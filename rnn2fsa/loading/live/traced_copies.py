@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -98,7 +99,7 @@ def _outputs(forward: Forward, word: Tensor) -> Tensor:
     """The layout of the result is undone on the entries' places, which are plain numbers."""
     assert forward.call.result is not None
     result = forward.call.result(word)
-    places = np.arange(result.numel()).reshape(result.shape)
+    places: Any = np.arange(result.numel()).reshape(result.shape)
     rows = replace(forward, call=replace(forward.call, run=lambda _: places))
     return result.flatten()[torch.tensor(rows(np.zeros(word.shape, np.int64))[0])]
 

@@ -132,7 +132,8 @@ class KerasCell:
         return [self.of_state.new_zeros(count, self.units)] * (1 + (self.kind == "LSTM"))
 
     def fed(self, inputs: Tensor) -> Tensor:
-        return inputs @ self.of_input + self.input_bias
+        fed: Tensor = inputs @ self.of_input + self.input_bias
+        return fed
 
     def step(self, state: list[Tensor], fed: Tensor) -> list[Tensor]:
         hidden, split = state[0], 2 * self.units
