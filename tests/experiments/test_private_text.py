@@ -12,7 +12,7 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.agreement import study as agreement
 from rnn2fsa.experiments.entailment import training as entailment
 from rnn2fsa.experiments.tagging import study as tagging
-from rnn2fsa.networks.text.corpus_summary import CorpusSummary, class_trigrams
+from rnn2fsa.networks.text.corpus_summary import CorpusSummary, class_ngrams
 
 SECRET = ["zed", "owes", "moira", "eleven", "crowns"]  # each as common as the next
 WORDS = ["the", "nurse", "saw", "a", "chart", "and", "left", "it", "there"]
@@ -78,7 +78,7 @@ def test_made_up_sentences_have_the_common_shapes_and_not_a_rare_one():
     summary = CorpusSummary(
         word_classes=["determiner the a", "noun key"],
         word_counts=[9, 1, 5],
-        class_trigrams=class_trigrams(shapes),
+        class_ngrams=class_ngrams(shapes),
     )
     made = summary.examples()
     assert set(made) == {f"{first} key{more}" for first in ("the", "a") for more in ("", " key")}
@@ -94,7 +94,7 @@ def test_the_stored_sample_gives_its_rule_without_any_sentence(request, tmp_path
 
     saved = torch.load(sample, weights_only=True)
     assert saved["format"] == 2 and not saved["architecture"]["sentences"]
-    saved["architecture"]["class_trigrams"][0][2] = 7
+    saved["architecture"]["class_ngrams"][0][2] = 7
     torch.save(saved, tmp_path / "damaged.pt")
     with pytest.raises(InputError, match="do not fit together"):
         rnn2fsa.load_model(tmp_path / "damaged.pt")

@@ -13,7 +13,7 @@ from rnn2fsa.experiments.runner import Trial
 from rnn2fsa.experiments.text.sentences import Words
 from rnn2fsa.experiments.text.vocabulary import is_real
 from rnn2fsa.loading.opening import OpenedModel, open_model
-from rnn2fsa.networks.text.corpus_summary import CorpusSummary, class_trigrams
+from rnn2fsa.networks.text.corpus_summary import CorpusSummary, class_ngrams
 from rnn2fsa.networks.text.sentence_network import SentenceModule, as_model
 
 _MOST_SENTENCES = 8000
@@ -67,7 +67,7 @@ def _summary(teaching: Teaching, vectors: Floats) -> CorpusSummary:
     return CorpusSummary(
         word_classes=[" ".join([name, *(spelled[w] for w in ws)]) for name, ws in classes.items()],
         word_counts=[counts[word] for word in numbers],
-        class_trigrams=class_trigrams([numbers[w] for w in s if w in numbers] for s in sentences),
+        class_ngrams=class_ngrams([numbers[w] for w in s if w in numbers] for s in sentences),
     )
 
 

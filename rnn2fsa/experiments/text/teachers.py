@@ -9,7 +9,7 @@ from rnn2fsa.loading.opening import OpenedModel
 from rnn2fsa.workflows.extract import extract
 
 _MOST_STATES = 16  # more do not make a readable picture
-_QUERIES, _SMOKE_QUERIES = 100_000, 8000
+_QUERIES, _SMOKE_QUERIES = 100_000, 30_000
 
 
 def small_automaton(opened: OpenedModel, setup: Setup) -> Automaton:
