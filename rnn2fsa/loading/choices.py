@@ -7,8 +7,8 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.loading.options import Change, typed
 
 _BY_LABELS = (
-    "To have the flags worked out, label a hundred varied words with your model and give them to "
-    "`rnn2fsa inspect` as --words FILE."
+    "If you are unsure, or none fits, label a hundred varied words with your model, and give them "
+    "to `rnn2fsa inspect` as --words FILE."
 )
 
 

@@ -231,7 +231,7 @@ def trained(plan, rule, steps):
     net = Net(plan)
     optimiser = torch.optim.Adam(net.parameters(), 0.08)
     for step in range(steps):
-        rows = torch.randint(plan.rows, (64, 1 + step % 8))
+        rows = torch.randint(plan.rows, (64, 1 + step % 12))
         optimiser.zero_grad()
         nn.functional.cross_entropy(net(rows), rule(rows).long()).backward()
         nn.utils.clip_grad_norm_(net.parameters(), 1)
@@ -258,9 +258,10 @@ def test_the_weights_show_the_nonlinearity(cell, of_input, of_state, bias, head)
     assert [opened.model.run(word) for word in ("baa", "aab", "a")] == [True, False, False]
 
 
-def test_trained_weights_give_away_a_pooling():
-    pooled = trained(Plan(pooling="max"), holds_ab, 200).state_dict()
-    assert {"pooling": "max"} in [choice.options for choice in refusal(pooled).choices]
+@pytest.mark.parametrize(("cell", "pooling"), [("gru", "max"), ("lstm", "mean")])
+def test_trained_weights_give_away_a_pooling(cell, pooling):
+    pooled = trained(Plan(cell=cell, pooling=pooling), holds_ab, 180).state_dict()
+    assert {"pooling": pooling} in [choice.options for choice in refusal(pooled).choices]
 
 
 def test_the_search_stops_with_the_time(tmp_path):

@@ -200,7 +200,7 @@ def test_a_pickled_vocabulary(tmp_path, content):
 
 def test_a_given_alphabet_is_not_asked_for_again(tmp_path):
     (tmp_path / "words.txt").write_text("ab:1\nab\u200bd:0\n", encoding="utf-8")
-    for rows in (3, 9):
-        with pytest.raises(InputError, match="not in the alphabet"):
-            saved = Net(Plan(rows=rows)).state_dict()
+    for rows, message in ((3, "not in the alphabet"), (9, "Say which rows are no symbols")):
+        saved = Net(Plan(rows=rows)).state_dict()
+        with pytest.raises(InputError, match=message):
             load_model(saved, alphabet=SYMBOLS, words=tmp_path / "words.txt")

@@ -5,14 +5,12 @@ much the same margin each time. A misread one wavers, or gives one answer to eve
 """
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.errors import InputError
 from rnn2fsa.loading.evidence.candidates import ReadWith
 from rnn2fsa.loading.inference.reading import Reading
 from rnn2fsa.loading.options import Assumption, Question
@@ -22,15 +20,18 @@ _WORDS_OF_A_LENGTH = 144
 # In logits, at the first percentile. Training has no reason to push them beyond the second.
 _SURE_MARGIN, _EXPLODING_MARGIN = 3.0, 15.0
 _MOST_SPREAD = 0.8
-_STEADY, _STEADIER = 0.1, 0.75
-_FEWEST_OTHER_ANSWERS, _NOTABLE_SHARE = 0.005, 0.08
+_FEWEST_OTHER_ANSWERS, _VARIED_ANSWERS = 0.005, 0.08  # shares of the words
+_NOTABLE_DIFFERENCE = 0.02
+_LEAST_SCATTER = 0.01  # with less, the weights were set by hand
+_OVERSHOOT = 10.0  # a median margin
 
 
 @dataclass(frozen=True)
 class Margins:
     low: float  # the first percentile
+    median: float
     spread: float  # the standard deviation of their logarithms
-    unsteadiness: float  # the same, among words that get one answer
+    scatter: float  # the same, among words that get one answer
     other_answers: float  # the share of words that do not get the commonest answer
     answers: Ints
 
@@ -47,6 +48,7 @@ class Margins:
         means = np.bincount(answers, logs) / np.maximum(np.bincount(answers), 1)
         return Margins(
             float(np.percentile(margins, 1)),
+            float(np.median(margins)),
             float(logs.std()),
             float((logs - means[answers]).std()),
             1 - np.bincount(answers).max() / len(answers),
@@ -58,10 +60,11 @@ class Margins:
         is_sure = _SURE_MARGIN < self.low < _EXPLODING_MARGIN and self.spread < _MOST_SPREAD
         return is_sure and self.other_answers > _FEWEST_OTHER_ANSWERS
 
-    def are_notably_steadier(self, usual: "Margins") -> bool:
-        differ = min(self.other_answers, (self.answers != usual.answers).mean()) > _NOTABLE_SHARE
-        is_steadier = usual.unsteadiness > max(self.unsteadiness / _STEADIER, _STEADY)
-        return bool(differ and is_steadier and self.look_trained)
+    def rival(self, usual: "Margins") -> bool:
+        """Whether they look trained too, and are of other answers, which vary."""
+        differ = (self.answers != usual.answers).mean() > _NOTABLE_DIFFERENCE
+        is_learned = self.look_trained and self.scatter > _LEAST_SCATTER
+        return bool(is_learned and self.other_answers > _VARIED_ANSWERS and differ)
 
 
 def nonlinearity_by_weights(read: ReadWith, usual: Reading) -> Assumption | None:
@@ -88,19 +91,28 @@ def with_doubt_of_pooling(read: ReadWith, usual: Reading) -> Reading:
     if not assumed or assumed.question or usual.decision.predicts:
         return usual
     others = tuple({"pooling": pooling} for pooling in ("max", "mean"))
-    if assumed.flags["pooling"] != "last" or not _any_steadier(usual, map(read, others)):
+    if assumed.flags["pooling"] != "last" or not _seems_pooled(read, usual):
         return usual
     question = Question("how it pools its states, though its weights suggest that it does", others)
     doubted = replace(assumed, question=question)
     return replace(usual, assumptions=[doubted if a is assumed else a for a in usual.assumptions])
 
 
-def _any_steadier(usual: Reading, others: Iterable[Reading]) -> bool:
-    with suppress(InputError):
-        windows = [(lengths, Margins.of(usual, lengths)) for lengths in (_SHORT, _LONGER)]
-        return any(
-            Margins.of(other, lengths).are_notably_steadier(margins)
-            for other in others
-            for lengths, margins in windows
-        )
-    return False
+def _seems_pooled(read: ReadWith, usual: Reading) -> bool:
+    """Its greatest states look trained, or its last one overshoots on longer words.
+
+    A network that averages has to push its later states far, to outweigh the earlier ones.
+    """
+    short, longer = Margins.of(usual, _SHORT), Margins.of(usual, _LONGER)
+    greatest = read({"pooling": "max"})
+    if Margins.of(greatest, _LONGER).rival(longer):
+        return True
+    # On short words the greatest state is often the last, and sure for that reason.
+    if short.low < _SURE_MARGIN and Margins.of(greatest, _SHORT).rival(short):
+        return True
+    top = usual.wiring.levels[-1].directions[0] if usual.wiring else None
+    is_bounded = top is not None and top.gates > 1  # a ReLU's states grow anyway
+    wavers = min(short.low, longer.low) < _SURE_MARGIN
+    if not (is_bounded and wavers and longer.median > max(_OVERSHOOT, 2 * short.median)):
+        return False
+    return longer.median > 1.5 * Margins.of(read({"pooling": "mean"}), _LONGER).median

@@ -26,7 +26,8 @@ SPARE_BITS = 4  # by which the labels must exceed a lucky guess
 _STAGES = (8, 32, 128, 512, 2048)
 _GOOD_SHARE = 0.9
 _MOST_SCANS = 24
-_LEVELS_SCANNED = 3
+_LEVELS_SCANNED = 3  # a length is sought with at most two departures that have no sign
+_PRODUCTS_FOR_READINGS, _FEWEST_READINGS = 1 << 35, 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,10 @@ def search(
     """None if the time ran out before every choice that the file leaves open was tried."""
     race = _Race(read, options, labels, *starts[0])
     finished, level = True, 0
-    every = variations(starts)
+    most = _affordable_readings(starts[0][1])
+    every = [
+        each for rank, each in enumerate(variations(starts)) if rank < most or not each.unsigned
+    ]
     try:
         for level in range(every[-1].unsigned + 2):
             if race.leader.is_exact and race.leader.candidate.unsigned < level:
@@ -90,6 +94,15 @@ def search(
             return None
         finished = False
     return _support(race.trials, labels, finished)
+
+
+def _affordable_readings(reading: Reading) -> float:
+    """Each reading multiplies the whole embedding by the first layer anew."""
+    if not (reading.wiring and reading.wiring.entry):
+        return math.inf
+    first_layer = reading.wiring.levels[0].directions[0].input_weight
+    products = reading.wiring.entry.outputs * first_layer.size
+    return max(_PRODUCTS_FOR_READINGS / products, _FEWEST_READINGS)
 
 
 class _Race:
