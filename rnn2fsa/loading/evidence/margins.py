@@ -19,7 +19,7 @@ _SHORT, _LONGER = range(1, 9), range(9, 17)
 _WORDS_OF_A_LENGTH = 144
 # In logits, at the first percentile. Training has no reason to push them beyond the second.
 _SURE_MARGIN, _EXPLODING_MARGIN = 3.0, 15.0
-_MOST_SPREAD = 0.8
+_MOST_SPREAD, _STEADY_SPREAD = 0.8, 0.25
 _FEWEST_OTHER_ANSWERS, _VARIED_ANSWERS = 0.005, 0.08  # shares of the words
 _NOTABLE_DIFFERENCE = 0.02
 _LEAST_SCATTER = 0.01  # with less, the weights were set by hand
@@ -61,10 +61,11 @@ class Margins:
         return is_sure and self.other_answers > _FEWEST_OTHER_ANSWERS
 
     def rival(self, usual: "Margins") -> bool:
-        """Whether they look trained too, and are of other answers, which vary."""
+        """Whether they look trained and steady, and are of other answers, which vary."""
         differ = (self.answers != usual.answers).mean() > _NOTABLE_DIFFERENCE
         is_learned = self.look_trained and self.scatter > _LEAST_SCATTER
-        return bool(is_learned and self.other_answers > _VARIED_ANSWERS and differ)
+        is_steady = self.spread < max(usual.spread, _STEADY_SPREAD)
+        return bool(is_learned and is_steady and self.other_answers > _VARIED_ANSWERS and differ)
 
 
 def nonlinearity_by_weights(read: ReadWith, usual: Reading) -> Assumption | None:
