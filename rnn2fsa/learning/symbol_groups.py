@@ -62,6 +62,9 @@ class SymbolGroups:
 class Grouped:
     """Wraps a learner, so that its cost follows the number of groups rather than of symbols."""
 
+    groups: SymbolGroups
+    _small: Queries  # over the leaders
+
     def __init__(self, learner: Learner) -> None:
         self._learner = learner
 

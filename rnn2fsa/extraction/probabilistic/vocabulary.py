@@ -64,7 +64,8 @@ class ClassedVocabulary:
     @cached_property
     def _membership(self) -> Floats:
         count = len(self.members)
-        return np.eye(count + 2, dtype=np.float32)[np.append(self.class_of, [count, count + 1])]
+        columns = np.append(self.class_of, [count, count + 1])
+        return np.asarray(np.eye(count + 2, dtype=np.float32)[columns])
 
 
 def _seeds(profiles: Floats, rng: np.random.Generator) -> Floats:
