@@ -102,7 +102,7 @@ def test_the_owners_answers_lead_to_the_right_choice(name):
     "plan",
     [
         *(SIGNS[name] for name in ("relu", "packed", "end only", "last step", "tanh head")),
-        {"vocabulary": PADDED, "pad": 37, "cut": 37, "cell": "tanh"},
+        {"vocabulary": PADDED, "pad": 19, "cut": 19, "cell": "tanh"},
         {"vocabulary": PADDED, "pad": 7, "cut": 7, "left": True},
         {"vocabulary": MARKED, "before": ["<s>"], "pad": 9, "cut": 8},
         {"vocabulary": PADDED, "pad": 23, "pooling": "mean", "cell": "lstm"},
