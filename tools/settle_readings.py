@@ -89,7 +89,7 @@ def trained(cell: Callable[..., nn.Module], task: str, pooling: str) -> dict[str
         words = torch.randint(symbols, (48, 1 + step % 12))
         scores = net["fc"](POOLINGS[pooling](net["rnn"](net["emb"](words))[0]))
         optimiser.zero_grad()
-        nn.functional.cross_entropy(scores, is_member(words).long()).backward()
+        torch.autograd.backward(nn.functional.cross_entropy(scores, is_member(words).long()))
         nn.utils.clip_grad_norm_(net.parameters(), 1)
         optimiser.step()
     return net.state_dict()

@@ -173,6 +173,7 @@ def test_what_in_a_vocabulary_file_is_a_symbol(tmp_path, name, text, symbols):
         ("v.txt", b"letters\na\nb\n", "'letters'"),
         ("v.txt", b"my words\nthe\ncat\n", "'my words'"),
         ("v.txt", b"a\n#digits\n1\n", "'#digits'"),
+        ("v.csv", b"token,id\n", "the header"),
         ("v.npy", b"\x93NUMPY\1\0", "JSON list"),
         ("v.pkl", pickle.dumps({"a", "b"}), "JSON list"),
         ("v.pkl", pickle.dumps(Counter("aabb")), "JSON list"),

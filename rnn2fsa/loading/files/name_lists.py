@@ -25,6 +25,7 @@ _NUMBERED_LINES = (
 _COMMENT = re.compile(r"(#|//)(\w+:\s.*|\S*\s+(?![\s,;]*\d+$)\S.*)")  # but not # with its row
 _ESCAPES = {r"\t": "\t", r"\n": "\n"}
 _COLUMN_TITLE = re.compile(r"(symbol|token|char|character)s?|alphabet|vocab(ulary)?", re.I)
+_TABLE_HEADER = re.compile(rf"({_COLUMN_TITLE.pattern})[,;\t] ?(id|idx|index|row)", re.I)
 _SETTING = re.compile(
     r"\w+_(size|len|length|dim|idx|id|index|layers|count)|(n|num)_[a-z]+|maxlen", re.I
 )
@@ -58,11 +59,13 @@ def typed_names(text: str, origin: str) -> Any:
 def names_in_text(text: str, path: Path) -> Any:
     """A list, or each name's row. Comment lines and a known column title are skipped."""
     lines = _filled_lines(text)
-    if len(lines) == 1:
-        return typed_names(lines[0].strip(), str(path))
     if rows := _numbered_lines(lines, path):
         refuse_settings(rows, path)
         return rows
+    if lines and _TABLE_HEADER.fullmatch(lines[0].strip()):
+        raise InputError(f"{path} has the header {lines[0]!r}. Give a name and its row a line.")
+    if len(lines) == 1:
+        return typed_names(lines[0].strip(), str(path))
     names = [_cell(line) for line in lines]
     names = names[1:] if names and _COLUMN_TITLE.fullmatch(names[0]) else names
     refuse_settings(names, path)
