@@ -67,7 +67,15 @@ class Covering:
             best = self._best(enough if chosen else 1, stage)
             chosen += filter(None, [best])
             misses += best is None
-        return self._without_redundant(chosen, enough)
+        return self._without_redundant(chosen, enough) or self._last_resort()
+
+    def _last_resort(self) -> list[Pattern]:
+        """A pattern with no open end, which needs no regex for a part of the automaton."""
+        self._queue = sorted(
+            entry for entry in self._queue if entry[2].starts is None and not entry[2].tail.longest
+        )
+        best = self._best(1, Stage(self._comparison.meter, "choose"))
+        return [best] if best else []
 
     def _without_redundant(self, chosen: list[Pattern], enough: float) -> list[Pattern]:
         """Later patterns may have come to cover nearly all that an earlier one does."""
