@@ -21,7 +21,8 @@ learner_option = click.option(
     "--learner",
     type=click.Choice(["kv", "lstar", "angluin"], case_sensitive=False),
     callback=_learner,
-    help="Kearns-Vazirani (default), L* with Rivest-Schapire, or L* as Angluin gave it.",
+    help="Kearns-Vazirani, L* with Rivest-Schapire, or L* as Angluin gave it. "
+    "By default extract uses lstar for the rule, and kv is used for all else.",
 )
 equivalence_option = click.option(
     "--equivalence",

@@ -2,11 +2,11 @@
 
 The rule is the automaton with the least
 
-    size²  ×  odds of a mistake on its own words  ×  odds of a mistake on the network's words
+    (size + 5)³  ×  odds of a mistake on its own words  ×  odds of one on the network's words
 
-Being a product, it asks that a tenth more size remove a sixth of the mistakes. A quirk does not
-pay: the states that describe it bring mistakes of their own. Each odds has a floor, below which
-fewer mistakes buy no states, and is infinite for an automaton that does no better than a constant.
+So more states must remove a good part of the mistakes that are left. A quirk does not pay: the
+states that describe it bring mistakes of their own. Each odds has a floor, below which fewer
+mistakes buy no states, and is infinite for an automaton that does no better than a constant.
 
 A classifier of real data keeps to no automaton that sharply. There, mistakes on the user's words
 count as well.
@@ -21,9 +21,9 @@ from rnn2fsa.extraction.table import Table
 
 OWN_FLOOR, KNOWN_FLOOR = 0.004, 0.01
 
-_SIZE_POWER = 2
+_SIZE_POWER, _BASE_SIZE = 3, 5
 _SIZE_OF_A_RANGE = 0.15  # beside 1 for a state
-_WEIGHT_OF_A_USER_WORD, _MOST_USER_WEIGHT = 0.15, 160
+_WEIGHT_OF_A_USER_WORD, _MOST_USER_WEIGHT = 0.2, 210
 
 
 def size_of(table: Table, symbol_order: Ints) -> float:
@@ -48,7 +48,7 @@ def cost(size: float, own_error: float, known_error: float, classes: int) -> flo
 
 
 def size_cost(size: float) -> float:
-    return _SIZE_POWER * math.log(size)
+    return _SIZE_POWER * math.log(size + _BASE_SIZE)
 
 
 def user_cost(error: float, words: int) -> float:

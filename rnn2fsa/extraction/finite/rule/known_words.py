@@ -93,7 +93,7 @@ class KnownWords:
 
     def sureness(self, margins: Floats) -> Floats:
         """From 0 at a tie, to 1."""
-        return np.asarray(np.minimum(margins / self._sure_margin, 1) ** 2)
+        return np.asarray(np.minimum(margins / self._sure_margin, 1))
 
     @cached_property
     def weights(self) -> Floats:
@@ -116,7 +116,7 @@ class KnownWords:
 
     def members(self, count: int, rng: np.random.Generator) -> WordBatch:
         """Accepted words, by their weights, and the sure ones more often still."""
-        odds = self.weights * self.sureness(self.answers.margins) * (self.answers.labels == 1)
+        odds = self.weights * self.sureness(self.answers.margins) ** 3 * (self.answers.labels == 1)
         if not odds.any():
             return WordBatch.of([])
         return self.answers.words.take(rng.choice(len(odds), count, p=odds / odds.sum()))

@@ -183,5 +183,5 @@ class Revision:
         fits = words.lengths <= self._judge.lengths.capped(int(words.lengths.max(initial=0)))
         labels, weights = np.zeros(len(words), np.int64), np.zeros(len(words))
         _, labels[fits], margins = self._judge.ask(words.take(fits), self._meter)
-        weights[fits] = np.sqrt(self._judge.known.sureness(margins))
+        weights[fits] = self._judge.known.sureness(margins)
         return labels, weights

@@ -176,7 +176,7 @@ def _known_faults(table: Table, judge: Judge) -> _Faults:
     known = judge.known
     wrong = np.flatnonzero(table.classify(known.answers.words) != known.answers.labels)
     sureness = known.sureness(known.answers.margins[wrong])
-    return _Faults(known.answers.take(wrong), known.weights[wrong] * sureness**2)
+    return _Faults(known.answers.take(wrong), known.weights[wrong] * sureness**5)
 
 
 def _some_fault(candidate: Candidate, judge: Judge, only_own: bool) -> tuple[Ints, int] | None:
@@ -258,6 +258,6 @@ class _MostTelling(InTurn):
         if not words:
             return OutOfBudget() if meter.exhausted else NoneFound(tested)
         answers = judge.ask(WordBatch.encode(judge.model.alphabet, words), meter)
-        merits = judge.known.sureness(answers.margins) * LENGTH_DECAY**answers.words.lengths
+        merits = judge.known.sureness(answers.margins) ** 2 * LENGTH_DECAY**answers.words.lengths
         self.found_by[finders[merits.argmax()]].counterexamples += 1
         return Counterexamples((words[merits.argmax()],))
