@@ -20,6 +20,7 @@ from rnn2fsa.arrays import Ints
 from rnn2fsa.extraction.table import Table
 
 OWN_FLOOR, KNOWN_FLOOR = 0.004, 0.01
+COUNTED_FLOOR = 0.003  # in its place where a census weighs the words, so that quirks weigh little
 
 _SIZE_POWER, _BASE_SIZE = 3, 5
 _SIZE_OF_A_RANGE = 0.15  # beside 1 for a state
@@ -37,14 +38,20 @@ def size_of(table: Table, symbol_order: Ints) -> float:
     return float(table.size + _SIZE_OF_A_RANGE * (ranges.sum() - longest.sum()))
 
 
-def cost(size: float, own_error: float, known_error: float, classes: int) -> float:
+def cost(
+    size: float,
+    own_error: float,
+    known_error: float,
+    classes: int,
+    known_floor: float = KNOWN_FLOOR,
+) -> float:
     """The logarithm of the product. Both errors are means over that many classes."""
     chance = 1 - 1 / max(classes, 2)
 
     def log_odds(error: float, floor: float) -> float:
         return math.log((error + floor) / max(chance - error, 1e-9))
 
-    return size_cost(size) + log_odds(own_error, OWN_FLOOR) + log_odds(known_error, KNOWN_FLOOR)
+    return size_cost(size) + log_odds(own_error, OWN_FLOOR) + log_odds(known_error, known_floor)
 
 
 def size_cost(size: float) -> float:

@@ -9,6 +9,7 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.budget import Meter
 from rnn2fsa.extraction.finite.rule import criterion
+from rnn2fsa.extraction.finite.rule.census import Draw
 from rnn2fsa.extraction.finite.rule.known_words import Answers, KnownWords, MarginQueries
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.edge_walks import EdgeWalks
@@ -22,6 +23,7 @@ _WALK_DECAY = 0.7
 _SHARE_IF_DEAD = 0.3  # for a class with a dead state, most of whose words say little
 _HOPELESS = 0.1  # an error at which more words would change nothing
 _CLEAN = 0.015  # an error below which a candidate's words are taken to be the network's own
+_WORTH_A_DRAW = 0.2
 _KEPT_OF_A_KIND = 32
 _HEAD_START = 2  # so that a run which goes on keeps its rule, unless another is clearly better
 
@@ -47,10 +49,15 @@ class Judge:
         self._earlier = earlier
         self.model, self.lengths, self.rng = model, lengths, rng
         self.known = KnownWords()
+        self.rare_class: int | None = None  # of a sparse language
         self.trust = 1.0  # in words that are not the user's
         self.ask = MarginQueries(model).ask
         self.symbol_order = np.argsort(list(model.alphabet))
         self._candidates: dict[bytes, Candidate] = {}
+
+    @property
+    def known_floor(self) -> float:
+        return criterion.KNOWN_FLOOR if self.rare_class is None else criterion.COUNTED_FLOOR
 
     def learn_of(self, words: WordBatch, meter: Meter, most: int, is_users: bool = False) -> None:
         trust = 1 if is_users else self.trust
@@ -68,7 +75,9 @@ class Judge:
 
     def cost(self, candidate: Candidate, user_words: Sample | None = None) -> float:
         known_error, classes = self.known.error(candidate.table), len(self.known.classes)
-        cost = criterion.cost(candidate.size, candidate.own_error, known_error, classes)
+        cost = criterion.cost(
+            candidate.size, candidate.own_error, known_error, classes, self.known_floor
+        )
         if user_words:
             error = user_words.error(user_words.wrong(candidate.table))
             cost += criterion.user_cost(error, len(user_words))
@@ -88,7 +97,7 @@ class Judge:
 
     def could_win(self, states: float) -> bool:
         """Whether a flawless automaton of that size would be the rule."""
-        flawless = criterion.cost(states, 0, 0, len(self.known.classes))
+        flawless = criterion.cost(states, 0, 0, len(self.known.classes), self.known_floor)
         return (best := self.cheapest()) is None or flawless < self.cost(best)
 
     def _measured(self, table: Table, meter: Meter) -> Candidate:
@@ -101,8 +110,12 @@ class Judge:
             blame = is_wrong * self.known.sureness(own.margins) / max(len(is_wrong), 1)
             if blame.sum() > _HOPELESS:
                 break
+        if self.rare_class is not None and blame.sum() < _WORTH_A_DRAW:
+            draw = Draw.of(table, self.rare_class, Lengths(1, self.lengths.longest), self.rng)
+            self.known = self.known.with_draw(draw, self.ask(draw.words, meter), self.trust)
         if blame.sum() < _CLEAN:
-            self.known = self.known.added(own, _KEPT_OF_A_KIND, self.trust)
+            others = own.take(np.flatnonzero(own.labels != self.rare_class))
+            self.known = self.known.added(others, _KEPT_OF_A_KIND, self.trust)
         return Candidate(table, size, own, blame)
 
     def _own_words(self, table: Table, count: int) -> WordBatch:

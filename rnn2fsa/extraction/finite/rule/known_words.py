@@ -4,6 +4,8 @@ A network was trained on short words, and is sure of them. Far from its training
 of answers, mostly by a narrow margin. So short words and sure answers weigh the most.
 """
 
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,11 +16,14 @@ from rnn2fsa import clock
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import Meter
+from rnn2fsa.extraction.finite.rule.census import Draw, stands_for
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.networks.protocol import Model
 
 LENGTH_DECAY = 0.8  # from each length to the next, once the answers have begun to vary
 
+_UNCOUNTED = 0.1  # for words that no draw could give, beside those that one could
+_MOST_FOR_ONE_WORD = 0.1
 _SURE_MARGIN, _WIDE_PERCENTILE = 0.7, 90  # that share of a wide margin is sure
 _FIRST_SYMBOLS, _MOST_SYMBOLS, _SECONDS_AT_ONCE = 512, 1 << 16, 0.04
 
@@ -63,29 +68,43 @@ class MarginQueries:
         return Answers.join(parts)
 
 
+@dataclass(frozen=True, eq=False)
 class KnownWords:
     """Each class weighs the same. Within it, the words of one length share that length's weight."""
 
-    def __init__(self, answers: Answers | None = None, trust: Floats | None = None) -> None:
-        self.answers = answers or Answers.join([])
-        self._trust = np.zeros(0) if trust is None else trust
+    answers: Answers = field(default_factory=lambda: Answers.join([]))
+    trust: Floats = field(default_factory=lambda: np.zeros(0))
+    draws: tuple[Draw, ...] = ()
+    rates: Floats = field(default_factory=lambda: np.zeros(0))  # at which the draws give each word
 
     def __len__(self) -> int:
-        return len(self._trust)
+        return len(self.trust)
 
     def added(self, answers: Answers, most_of_a_kind: int, trust: float = 1) -> "KnownWords":
         """With the new words, but only so many of one length and class."""
-        counts, new = dict[tuple[int, int], int](), []
+        counts, new = Counter[tuple[int, int]](), []
         spellings = dict(zip(_spellings(answers.words), range(len(answers.words)), strict=True))
         kinds = list(zip(answers.words.lengths.tolist(), answers.labels.tolist(), strict=True))
         for spelling, index in spellings.items():
-            if spelling not in self._spelled and counts.get(kinds[index], 0) < most_of_a_kind:
-                counts[kinds[index]] = counts.get(kinds[index], 0) + 1
+            if spelling not in self._spelled and counts[kinds[index]] < most_of_a_kind:
+                counts[kinds[index]] += 1
                 new.append(index)
         if not new:
             return self
-        joined = Answers.join([self.answers, answers.take(np.array(new))])
-        return KnownWords(joined, np.append(self._trust, np.full(len(new), trust)))
+        answers = answers.take(np.array(new))
+        rates = sum((each.rate_of(*answers[:2]) for each in self.draws), np.zeros(len(new)))
+        return KnownWords(
+            Answers.join([self.answers, answers]),
+            np.append(self.trust, np.full(len(new), trust)),
+            self.draws,
+            np.append(self.rates, rates),
+        )
+
+    def with_draw(self, draw: Draw, answers: Answers, trust: float) -> "KnownWords":
+        rates = self.rates + draw.rate_of(*self.answers[:2])
+        confirmed = answers.take(np.flatnonzero(answers.labels == draw.label))
+        known = replace(self, draws=(*self.draws, draw), rates=rates)
+        return known.added(confirmed, len(answers.words), trust)
 
     @cached_property
     def classes(self) -> Ints:
@@ -100,14 +119,11 @@ class KnownWords:
         words, labels, margins = self.answers
         if not len(words):
             return np.zeros(0)
-        weights = self.sureness(margins) * self._trust + 1e-12
         lengths = np.unique(words.lengths, return_inverse=True)[1]
         classes = np.searchsorted(self.classes, labels)
         kinds, shape = lengths * len(self.classes) + classes, (lengths.max() + 1, len(self.classes))
-        trust, greatest = np.bincount(kinds, self._trust, shape[0] * shape[1]), np.zeros(shape)
-        np.maximum.at(greatest.ravel(), kinds, self._trust)
-        weights *= greatest.ravel()[kinds] / trust[kinds]
-        totals = np.bincount(kinds, weights, len(trust)).reshape(shape)
+        weights = self.sureness(margins) * self._shares(kinds) + 1e-12
+        totals = np.bincount(kinds, weights, shape[0] * shape[1]).reshape(shape)
         variety = np.maximum.accumulate(np.sort(totals, axis=1)[:, -2:][:, 0])
         weights *= (LENGTH_DECAY ** (np.cumsum(variety) - variety))[lengths]
         # A class with only doubtful words, as where the empty word is a tie, stays light.
@@ -123,6 +139,25 @@ class KnownWords:
 
     def error(self, table: Table) -> float:
         return float(self.weights @ (table.classify(self.answers.words) != self.answers.labels))
+
+    def _shares(self, kinds: Ints) -> Floats:
+        """Of its kind, which in all weighs as much as its most trusted word."""
+
+        def by_kind(values: Floats) -> Floats:
+            return np.asarray(np.bincount(kinds, values)[kinds])
+
+        most_trust = np.zeros(kinds.max() + 1)
+        np.maximum.at(most_trust, kinds, self.trust)
+        is_trusted = self.trust > self.trust.min()
+        counted = stands_for(self.rates) * ~is_trusted
+        counted = np.minimum(counted / (by_kind(counted) + 1e-300), _MOST_FOR_ONE_WORD)
+        is_uncounted = (counted == 0) & ~is_trusted
+        shares = self.trust * (
+            counted / (by_kind(counted) + 1e-300)
+            + _UNCOUNTED * is_uncounted / by_kind(1.0 * ~is_trusted).clip(1)
+            + is_trusted / by_kind(1.0 * is_trusted).clip(1)
+        )
+        return np.asarray(shares / by_kind(shares) * most_trust[kinds])
 
     @cached_property
     def _spelled(self) -> set[bytes]:

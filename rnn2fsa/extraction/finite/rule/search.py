@@ -13,7 +13,7 @@ from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.extraction import shares
 from rnn2fsa.extraction.finite.learning import LearningLoop
-from rnn2fsa.extraction.finite.rule.criterion import KNOWN_FLOOR, OWN_FLOOR
+from rnn2fsa.extraction.finite.rule.criterion import OWN_FLOOR
 from rnn2fsa.extraction.finite.rule.judge import Candidate, Judge
 from rnn2fsa.extraction.finite.rule.known_words import LENGTH_DECAY, Answers
 from rnn2fsa.extraction.finite.rule.pruning import pruned
@@ -46,7 +46,7 @@ _MOST_USER_WORDS = 2000
 _FEWEST_EXAMPLES, _TRUST_BESIDE_EXAMPLES = 50, 0.1
 _QUERIES_OF_A_TEST = 1500
 _PATIENCE, _REVOTE, _FRESH_STARTS = 14, 8, 2
-_DETOURS, _WORST_DETOUR = 2, 2.5
+_DETOURS, _WORST_DETOUR = 3, 5
 _MOST_REVISED_STATES = 50
 _NEGLIGIBLE = 0.05  # of an error's floor
 
@@ -56,6 +56,8 @@ def gather_known_words(judge: Judge, short: ShortAnswers, own: WordBatch, meter:
     model, rng = judge.model, judge.rng
     has_examples, seen = len(own) >= _FEWEST_EXAMPLES, _counts(short)
     is_shallow = short.length < _SHALLOW and not (has_examples and is_dense(short))
+    if is_shallow and not is_dense(short) and len(model.classes) == 2:
+        judge.rare_class = 1 - int(seen.argmax())
     judge.trust = _TRUST_BESIDE_EXAMPLES if has_examples and is_shallow else 1
     with suppress(BudgetSpent):
         affordable = int(min(_MOST_USER_WORDS, meter.queries_left / 3))
@@ -89,7 +91,7 @@ def _is_clean(judge: Judge) -> bool:
     return (
         best is not None
         and best.own_error < OWN_FLOOR / 4
-        and judge.known.error(best.table) < 2 * KNOWN_FLOOR
+        and judge.known.error(best.table) < 2 * judge.known_floor
     )
 
 
@@ -182,7 +184,7 @@ def _known_faults(table: Table, judge: Judge) -> _Faults:
 def _some_fault(candidate: Candidate, judge: Judge, only_own: bool) -> tuple[Ints, int] | None:
     """Of the kind that adds more to the cost, most often. `None` if neither adds anything."""
     errors = np.array([candidate.own_error, judge.known.error(candidate.table)])
-    gains = errors / (errors + np.array([OWN_FLOOR, KNOWN_FLOOR]))
+    gains = errors / (errors + np.array([OWN_FLOOR, judge.known_floor]))
     if gains.max() < _NEGLIGIBLE:
         return None
     is_own = judge.rng.random() * gains.sum() < gains[0] or (only_own and gains[0] > 0)
