@@ -11,24 +11,27 @@ def refine_blocks(transitions: Ints, blocks: Ints) -> None:
     """Hopcroft's algorithm: split the blocks until every symbol respects them."""
     count, width = transitions.shape
     # The sources of (target, symbol), as linked lists.
-    first_source = np.full((count, width), -1, np.int32)
+    first_source = np.empty((count, width), np.int32)
     next_source = np.empty((count, width), np.int32)
+    first_source.fill(-1)
     for state in range(count):
         for symbol in range(width):
             next_source[state, symbol] = first_source[transitions[state, symbol], symbol]
             first_source[transitions[state, symbol], symbol] = state
     # A block is a range of `members`, with its marked states at the front.
     members, places = np.empty(count, np.int64), np.empty(count, np.int64)
-    starts, ends, marked = np.zeros((3, count + 1), np.int64)
+    starts, ends = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64)
+    marked, total = np.zeros(count + 1, np.int64), 0
     for block in blocks:
         marked[block] += 1
-    total = blocks.max() + 1
+        total = block + 1 if block >= total else total
     for block in range(1, total):
         starts[block] = ends[block] = starts[block - 1] + marked[block - 1]
     for state, block in enumerate(blocks):
         members[ends[block]], places[state] = state, ends[block]
         ends[block] += 1
-    marked.fill(0)
+    for block in range(total):
+        marked[block] = 0
     touched, splitter = np.empty(count, np.int64), 0
     while splitter < total:
         targets = members[starts[splitter] : ends[splitter]].copy()
@@ -95,7 +98,9 @@ def walk(transitions: Ints, starts: Ints, symbols: Ints, offsets: Ints) -> Ints:
             if places[lanes[lane]] == offsets[lanes[lane] + 1]:
                 lanes[lane] = waiting
                 waiting += 1
-    for word in lanes[lanes < len(starts)]:
+    for word in lanes:
+        if word >= len(starts):
+            continue
         for symbol in symbols[places[word] : offsets[word + 1]]:
             ends[word] = transitions[ends[word], symbol]
     return ends
