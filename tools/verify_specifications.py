@@ -1,6 +1,6 @@
 """A verdict on each of LeaRNNify's specifications: the network accepts no word outside it.
 
-    python tools/verify_specifications.py [SHARED] [--time-limit S]
+    python tools/verify_specifications.py [SHARED] [--time-limit S] [--only NAME…]
 
 "Language" says whether the training language itself keeps to the specification. Each certificate is
 checked again.
@@ -16,6 +16,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
     parser.add_argument("--time-limit", type=float, default=60)
+    parser.add_argument("--only", nargs="+", help="specifications' names, without .json")
     arguments = parser.parse_args()
     folder = arguments.shared / "networks" / "learnnify"
     if not folder.is_dir():
@@ -23,6 +24,8 @@ def main():
         return
     print("specification    language  network   seconds")
     for path in sorted(folder.glob("*-spec*.json")):
+        if arguments.only and path.stem not in arguments.only:
+            continue
         name = path.stem.split("-")[0]
         model = rnn2fsa.load_model(
             folder / f"{name}-lstm.pt", alphabet="abcde", reserved=0, pad_to="none"
