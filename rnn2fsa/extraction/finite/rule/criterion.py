@@ -23,6 +23,7 @@ OWN_FLOOR, KNOWN_FLOOR = 0.004, 0.01
 COUNTED_FLOOR = 0.003  # in its place where a census weighs the words, so that quirks weigh little
 
 _SIZE_POWER, _BASE_SIZE = 3, 5
+_COST_OF_ANY_FLAW, _NO_FLAW = 0.4, 1e-5  # being right on every known word is worth a state or two
 _SIZE_OF_A_RANGE = 0.15  # beside 1 for a state
 _WEIGHT_OF_A_USER_WORD, _MOST_USER_WEIGHT = 0.2, 210
 
@@ -51,7 +52,10 @@ def cost(
     def log_odds(error: float, floor: float) -> float:
         return math.log((error + floor) / max(chance - error, 1e-9))
 
-    return size_cost(size) + log_odds(own_error, OWN_FLOOR) + log_odds(known_error, known_floor)
+    flaw = _COST_OF_ANY_FLAW * (known_error > _NO_FLAW)
+    return (
+        flaw + size_cost(size) + log_odds(own_error, OWN_FLOOR) + log_odds(known_error, known_floor)
+    )
 
 
 def size_cost(size: float) -> float:
