@@ -23,6 +23,7 @@ RULE_FITTING = 0.65
 FITTED_WORDS, FIRST_FITS, TIDYING = 0.2, 0.85, 0.4  # of RULE_FITTING
 SOLVER = 0.9
 FIDELITY = 0.05
+DRAWN_FROM_RULE, NEAR_MEMBERS = 0.33, 0.5  # of FIDELITY; the rest is for uniformly random words
 FEED, FIGURES, CHOOSING = 0.04, 0.06, 0.12  # the three sets of words for the ladder
 SHRINKING = 0.03
 FAMILIES = 0.06

@@ -150,7 +150,8 @@ def test_the_users_words_come_first_among_faults_and_label_the_states(with_examp
 
 def test_real_data_get_a_small_rule_beside_trivial_rivals():
     def box(word):
-        return "vowel" if (word[-1:] in "ae") != (zlib.crc32(word.encode()) % 12 == 0) else "other"
+        is_flipped = len(word) >= 3 and zlib.crc32(word.encode()) % 12 == 0
+        return "vowel" if (word[-1:] in "ae") != is_flipped else "other"
 
     rng = np.random.default_rng(0)
     words = ["".join(rng.choice(list("abcde"), rng.integers(3, 9))) for _ in range(1500)]

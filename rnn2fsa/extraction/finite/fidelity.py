@@ -8,16 +8,19 @@ from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.budget import Meter
+from rnn2fsa.extraction import shares
 from rnn2fsa.extraction.estimates import Estimate
+from rnn2fsa.extraction.finite.context import Context, Stream
+from rnn2fsa.extraction.finite.gathered import Gathered
 from rnn2fsa.extraction.finite.result import AtLength, Fidelity, HeldOut
-from rnn2fsa.extraction.finite.rule.known_words import KnownWords
+from rnn2fsa.extraction.finite.rule.search import is_dense
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.edge_walks import EdgeWalks
 from rnn2fsa.extraction.words.lengths import Lengths
 from rnn2fsa.extraction.words.samples import Sample
 from rnn2fsa.extraction.words.sets import UserWords
 from rnn2fsa.learning.queries import Queries
-from rnn2fsa.networks.protocol import ACCEPTOR, Model
+from rnn2fsa.networks.protocol import ACCEPTOR
 from rnn2fsa.search.short_words import ShortAnswers
 
 FAITHFUL = 0.95  # the precision and recall of a reliable rule
@@ -38,48 +41,41 @@ class Measured:
     faults: Sample  # met on the way
 
 
-def measured(
-    rule: Table,
-    model: Model,
-    lengths: Lengths,
-    known: KnownWords,
-    user_words: UserWords,
-    short: ShortAnswers,
-    meter: Meter,
-    rng: np.random.Generator,
-) -> Measured:
-    def asked(words: WordBatch, share: float) -> Sample:
-        words = lengths.kept(words)
-        return Sample.asked(
-            words.take(rng.permutation(len(words))), Queries(model, meter.part(share))
-        )
+def measured(context: Context, now: Gathered, meter: Meter) -> Measured:
+    """A rule for real data is measured on the user's words, and any other on words of its own."""
+    model, lengths, rule = context.request.model, context.request.lengths, now.rule
+    rng, yours = context.stream(Stream.FIDELITY), now.user_words.figures
 
-    is_acceptor = model.classes == ACCEPTOR
-    drawn = asked(_words_of(rule, is_acceptor, lengths, rng), 1 / 3)
-    accepted, has_examples = user_words.figures.take(user_words.figures.labels == 1), True
-    if len(accepted) < _FEWEST_WORDS // 2:
-        accepted, has_examples = accepted.take(slice(0)), False
-    if is_acceptor:
-        parents = accepted.words if has_examples else known.members(_NEIGHBOURS, rng)
-        near = asked(_neighbours(parents, rule, rng), 1 / 2)
+    def asked(words: WordBatch, share: float) -> Sample:
+        words = lengths.kept(words.take(rng.permutation(len(words))))
+        return Sample.asked(words, Queries(model, meter.part(share)))
+
+    is_acceptor, accepted = model.classes == ACCEPTOR, yours.take(yours.labels == 1)
+    is_for_data = now.fitted_to is not None and len(yours) > 0 and is_dense(now.short)
+    has_examples = is_for_data or len(accepted) >= _FEWEST_WORDS // 2
+    if is_for_data:
+        drawn = yours.take((rule.classify(yours.words) == 1) & is_acceptor)
+    else:
+        drawn = asked(_words_of(rule, is_acceptor, lengths, rng), shares.DRAWN_FROM_RULE)
+        accepted = accepted if has_examples else accepted.take(slice(0))
+    if is_acceptor and not is_for_data:
+        parents = accepted.words if has_examples else context.judge.known.members(_NEIGHBOURS, rng)
+        near = asked(_neighbours(parents, rule, rng), shares.NEAR_MEMBERS)
         accepted = Sample.join([accepted, near.take(near.labels == 1)])
-    sizes = sorted({lengths.capped(length) for length in _UNIFORM_LENGTHS})
-    uniform = [
-        asked(
-            WordBatch.of_rows(rng.integers(len(model.alphabet), size=(_UNIFORM_WORDS, size))),
-            1 / left,
-        )
-        for size, left in zip(sizes, range(len(sizes), 0, -1), strict=True)
-    ]
+    sizes, uniform = sorted({lengths.capped(length) for length in _UNIFORM_LENGTHS}), []
+    for done, size in enumerate(sizes):
+        rows = rng.integers(len(model.alphabet), size=(_UNIFORM_WORDS, size))
+        uniform.append(asked(WordBatch.of_rows(rows), 1 / (len(sizes) - done)))
     fidelity = Fidelity(
         agreement=Estimate.of(~drawn.wrong(rule)),
         longest_drawn=int(drawn.words.lengths.max(initial=0)),
         recall=Estimate.of(~accepted.wrong(rule)) if is_acceptor else None,
         is_recall_on_examples=has_examples,
+        is_for_data=is_for_data,
         uniform=tuple(filter(None, (_at_length(rule, sample) for sample in uniform))),
-        held_out=_held_out(rule, user_words, len(model.alphabet)),
+        held_out=_held_out(rule, now.user_words, len(model.alphabet)),
     )
-    fidelity = replace(fidelity, reliable=_is_reliable(fidelity, rule, is_acceptor, short))
+    fidelity = replace(fidelity, reliable=_is_reliable(fidelity, rule, is_acceptor, now.short))
     seen = Sample.join([drawn, accepted, *uniform])
     return Measured(fidelity, seen.take(seen.wrong(rule)))
 
@@ -98,14 +94,9 @@ def _is_faithful(fidelity: Fidelity, is_acceptor: bool) -> bool:
 
 
 def _is_reliable(fidelity: Fidelity, rule: Table, is_acceptor: bool, short: ShortAnswers) -> bool:
-    """Where every class is common, as in real data, the user's words alone can vouch for a rule."""
-    is_dense = any(each.constant > _RARE for each in fidelity.uniform[1:])
-    if (
-        (held_out := fidelity.held_out)
-        and is_dense
-        and held_out.error.interval[1] < held_out.constant / 2
-    ):
-        return True
+    held_out = fidelity.held_out
+    if held_out and fidelity.is_for_data:
+        return held_out.error.interval[1] < held_out.constant / 2
     if any(map(_says_nothing, fidelity.uniform)):
         return False
     if is_deep(rule, short):

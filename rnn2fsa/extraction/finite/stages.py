@@ -10,7 +10,7 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.extraction import shares
 from rnn2fsa.extraction.finite import fidelity, rule_stages
-from rnn2fsa.extraction.finite.context import Context, Stream
+from rnn2fsa.extraction.finite.context import Context
 from rnn2fsa.extraction.finite.gathered import Gathered
 from rnn2fsa.extraction.finite.ladder.climb import Climb, Climbed
 from rnn2fsa.extraction.finite.ladder.ladder import Ladder
@@ -151,11 +151,7 @@ def prove(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]:
 
 
 def _measured(context: Context, now: Gathered, meter: Meter) -> Gathered:
-    request, known = context.request, context.judge.known
-    rng = context.stream(Stream.FIDELITY)
-    found = fidelity.measured(
-        now.rule, request.model, request.lengths, known, now.user_words, now.short, meter, rng
-    )
+    found, known = fidelity.measured(context, now, meter), context.judge.known
     faults = Sample.join([found.faults, Sample.of(known.answers.words, known.answers.labels)])
     faults = faults.take(faults.wrong(now.rule))
     return replace(now, fidelity=found.fidelity, faults=faults, families=())

@@ -27,8 +27,10 @@ def headline(result: Extraction) -> str:
     automaton = result.rule.automaton
     size, symbols = counted(automaton.size, "state"), counted(len(automaton.alphabet), "symbol")
     described = f"{_KINDS[automaton.kind]} of {size} over {symbols}"
-    if result.reliable is False:
+    if result.reliable is False and result.fidelity and result.fidelity.uniform:
         return f"{NO_SMALL_RULE} The nearest: {described}"
+    if result.reliable is False:
+        return f"The limit left no room to test a rule. The guess so far: {described}"
     return f"Rule: {described}"
 
 
@@ -58,16 +60,17 @@ def fidelity_lines(result: Extraction) -> list[str]:
     """One sentence for each figure."""
     if not (fidelity := result.fidelity):
         return []
-    lines = []
+    lines, says = [], f"calls {result.name_of(True)}" if result.class_names else "accepts"
     if drawn := fidelity.agreement:
         name = "Agreement" if result.precision is None else "Precision"
-        lines.append(
-            f"{name} {drawn}, on {counted(drawn.words, 'word')} drawn from the rule, "
-            f"of up to {counted(fidelity.longest_drawn, 'symbol')}"
-        )
+        words, longest = counted(drawn.words, "word"), counted(fidelity.longest_drawn, "symbol")
+        source = f"drawn from the rule, of up to {longest}"
+        if fidelity.is_for_data:
+            source = f"of yours that were held out and that the rule {says}"
+        lines.append(f"{name} {drawn}, on {words} {source}")
     if recall := fidelity.recall:
         near = "in and near yours" if fidelity.is_recall_on_examples else "near those first found"
-        says = f"calls {result.name_of(True)}" if result.class_names else "accepts"
+        near = "of those held out" if fidelity.is_for_data else near
         lines.append(
             f"Recall {recall}, on {counted(recall.words, 'word')} that the network {says}, {near}"
         )

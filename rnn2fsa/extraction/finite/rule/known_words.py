@@ -23,7 +23,7 @@ from rnn2fsa.networks.protocol import Model
 LENGTH_DECAY = 0.8  # from each length to the next, once the answers have begun to vary
 
 _UNCOUNTED = 0.1  # for words that no draw could give, beside those that one could
-_MOST_FOR_ONE_WORD = 0.1
+_MOST_FOR_ONE_WORD, _MOST_FORGIVEN = 0.1, 0.01
 _SURE_MARGIN, _WIDE_PERCENTILE = 0.7, 90  # that share of a wide margin is sure
 _FIRST_SYMBOLS, _MOST_SYMBOLS, _SECONDS_AT_ONCE = 512, 1 << 16, 0.04
 
@@ -138,7 +138,10 @@ class KnownWords:
         return self.answers.words.take(rng.choice(len(odds), count, p=odds / odds.sum()))
 
     def error(self, table: Table) -> float:
-        return float(self.weights @ (table.classify(self.answers.words) != self.answers.labels))
+        """One odd word among many of the user's is forgiven."""
+        wrong = self.weights * (table.classify(self.answers.words) != self.answers.labels)
+        heaviest = wrong[self.trust > self.trust.min(initial=1)].max(initial=0)
+        return max(float(wrong.sum() - min(heaviest, _MOST_FORGIVEN)), 0)
 
     def _shares(self, kinds: Ints) -> Floats:
         """Of its kind, which in all weighs as much as its most trusted word."""
