@@ -179,6 +179,7 @@ def test_what_in_a_vocabulary_file_is_a_symbol(tmp_path, name, text, symbols):
         ("v.pkl", pickle.dumps(Counter("aabb")), "JSON list"),
         ("v.pkl", pickle.dumps(["a", "b"])[:-3], "damaged"),
     ],
+    ids=lambda value: "bytes" if isinstance(value, bytes) else None,  # a set has no fixed pickle
 )
 def test_what_is_no_vocabulary_is_named(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
