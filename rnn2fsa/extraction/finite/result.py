@@ -112,7 +112,7 @@ class Fidelity:
     longest_drawn: int
     recall: Estimate | None  # on words that the network accepts
     is_recall_on_examples: bool  # or else near the words that the search found
-    is_for_data: bool  # whether precision and recall are on the user's held-out words alone
+    is_for_data: bool = False  # precision and recall are then on held-out words of the user alone
     uniform: tuple[AtLength, ...]
     held_out: HeldOut | None
     reliable: bool = False
