@@ -47,10 +47,8 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     Trial.fit = timed_fit
     figures = cell._figures
-    cell._figures = (
-        lambda model, corpus, beam: figures(
-            model, replace(corpus, test=corpus.training[:1], development=corpus.training[:1]), beam
-        )
+    cell._figures = lambda model, corpus, beam: figures(
+        model, replace(corpus, test=corpus.training[:1], development=corpus.training[:1]), beam
     )
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         main(["experiment", *sys.argv[1:], "-o", folder], standalone_mode=False)

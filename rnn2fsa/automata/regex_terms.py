@@ -10,7 +10,7 @@ _SPECIAL, _SPECIAL_IN_CLASS = r"\.^$*+?{}[]()|", r"\^-[]&~|"
 _QUANTIFIERS = {(0, 1): "?", (0, None): "*", (1, None): "+"}
 
 
-class Kind(Enum):
+class Operator(Enum):
     SYMBOLS = auto()
     SEQUENCE = auto()
     EITHER = auto()
@@ -22,13 +22,13 @@ class Term:
     """Terms with the same text are equal."""
 
     text: str
-    kind: Kind = field(compare=False)
+    kind: Operator = field(compare=False)
     parts: tuple["Term", ...] = field(default=(), compare=False)
     symbols: frozenset[str] = field(default=frozenset(), compare=False)
     bounds: tuple[int, int | None] = field(default=(1, 1), compare=False)
 
 
-EMPTY = Term("()", Kind.SEQUENCE)
+EMPTY = Term("()", Operator.SEQUENCE)
 
 
 def one_of(symbols: Iterable[str]) -> Term:
@@ -42,25 +42,25 @@ def one_of(symbols: Iterable[str]) -> Term:
             for run in runs(list(distinct))
         )
         text = f"[{''.join(items)}]"
-    return Term(text, Kind.SYMBOLS, symbols=distinct)
+    return Term(text, Operator.SYMBOLS, symbols=distinct)
 
 
 def repeated(term: Term, least: int, most: int | None) -> Term:
     if term == EMPTY or (least, most) == (1, 1):
         return term
-    if (least, most) == (0, None) and term.kind is Kind.EITHER:
+    if (least, most) == (0, None) and term.kind is Operator.EITHER:
         term = either(_base(part) if part.bounds[0] <= 1 else part for part in term.parts)
-    if term.kind is Kind.REPEAT and term.bounds[0] <= 1:
+    if term.kind is Operator.REPEAT and term.bounds[0] <= 1:
         inner_least, inner_most = term.bounds
         product = None if most is None or inner_most is None else most * inner_most
         return repeated(term.parts[0], least * inner_least, product)
     count = f"{least}" if least == most else f"{least},{most or ''}"
-    atom = term.text if term.kind is Kind.SYMBOLS else f"({term.text})"
+    atom = term.text if term.kind is Operator.SYMBOLS else f"({term.text})"
     text = atom + _QUANTIFIERS.get((least, most), f"{{{count}}}")
     if least > 1 and most in (least, None):
         written_out = _factor(term) * (least - 1) + (f"{atom}+" if most is None else _factor(term))
         text = min(written_out, text, key=len)
-    return Term(text, Kind.REPEAT, (term,), bounds=(least, most))
+    return Term(text, Operator.REPEAT, (term,), bounds=(least, most))
 
 
 def sequence(terms: Iterable[Term]) -> Term:
@@ -73,7 +73,7 @@ def sequence(terms: Iterable[Term]) -> Term:
                 pass
     if len(parts) <= 1:
         return parts[0] if parts else EMPTY
-    return Term("".join(map(_factor, parts)), Kind.SEQUENCE, tuple(parts))
+    return Term("".join(map(_factor, parts)), Operator.SEQUENCE, tuple(parts))
 
 
 def either(terms: Iterable[Term]) -> Term:
@@ -83,7 +83,7 @@ def either(terms: Iterable[Term]) -> Term:
     for term in terms:
         if term.bounds == (0, 1):
             optional, term = True, term.parts[0]
-        for option in term.parts if term.kind is Kind.EITHER else (term,):
+        for option in term.parts if term.kind is Operator.EITHER else (term,):
             optional |= option == EMPTY
             if option != EMPTY:
                 _add_option(options, option)
@@ -91,8 +91,8 @@ def either(terms: Iterable[Term]) -> Term:
         return EMPTY
     options.sort(key=lambda option: (len(option.text), option.text))
     text = "|".join(option.text for option in options)
-    whole = options[0] if len(options) == 1 else Term(text, Kind.EITHER, tuple(options))
-    if optional and whole.kind is Kind.EITHER:
+    whole = options[0] if len(options) == 1 else Term(text, Operator.EITHER, tuple(options))
+    if optional and whole.kind is Operator.EITHER:
         for index, option in enumerate(options):
             if option.bounds == (1, None):
                 options[index] = repeated(option, 0, 1)
@@ -103,11 +103,11 @@ def either(terms: Iterable[Term]) -> Term:
 def mirrored(term: Term) -> Term:
     """The term for the reversed words."""
     parts = list(map(mirrored, term.parts))
-    if term.kind is Kind.SEQUENCE:
+    if term.kind is Operator.SEQUENCE:
         return sequence(reversed(parts))
-    if term.kind is Kind.REPEAT:
+    if term.kind is Operator.REPEAT:
         return repeated(parts[0], *term.bounds)
-    return either(parts) if term.kind is Kind.EITHER else term
+    return either(parts) if term.kind is Operator.EITHER else term
 
 
 def _escaped(text: str, special: str) -> str:
@@ -115,15 +115,15 @@ def _escaped(text: str, special: str) -> str:
 
 
 def _factor(term: Term) -> str:
-    return f"({term.text})" if term.kind is Kind.EITHER else term.text
+    return f"({term.text})" if term.kind is Operator.EITHER else term.text
 
 
 def _factors(term: Term) -> tuple[Term, ...]:
-    return term.parts if term.kind is Kind.SEQUENCE else (term,)
+    return term.parts if term.kind is Operator.SEQUENCE else (term,)
 
 
 def _base(term: Term) -> Term:
-    return term.parts[0] if term.kind is Kind.REPEAT else term
+    return term.parts[0] if term.kind is Operator.REPEAT else term
 
 
 def _added(term: Term, least: int, most: int | None) -> Term:
@@ -137,7 +137,7 @@ def _join_last(parts: list[Term]) -> bool:
         parts[-2:] = [_added(parts[-2], *last.bounds)]
         return True
     for start in range(max(len(parts) - 8, 0), len(parts)):
-        if (repeat := parts[start]).kind is not Kind.REPEAT:
+        if (repeat := parts[start]).kind is not Operator.REPEAT:
             continue
         body = list(_factors(repeat.parts[0]))
         if repeat is last and parts[-len(body) - 1 : -1] == body:
@@ -160,7 +160,7 @@ def _add_option(options: list[Term], new: Term) -> None:
 def _merged(one: Term, other: Term) -> Term | None:
     if one == other:
         return one
-    if one.kind is other.kind is Kind.SYMBOLS:
+    if one.kind is other.kind is Operator.SYMBOLS:
         return one_of(one.symbols | other.symbols)
     if _base(one) == _base(other):
         (least, most), (next_least, next_most) = sorted(

@@ -59,6 +59,7 @@ def command(
     An entailment model takes --premise, and each WORD is a hypothesis. A reader takes --question,
     and each WORD is a passage.
     """
+    from rnn2fsa.networks.protocol import WordWriter
     from rnn2fsa.report.terminal.answers import answers_to
 
     target, typed = _target_and_words(arguments, has_code=bool(options.code))
@@ -77,7 +78,7 @@ def command(
             "--alphabet; or leave it out."
         )
     subject, listed = _opened(target, typed, word_file, options)
-    if beam is not None and not hasattr(subject, "transduce_all"):
+    if beam is not None and not isinstance(subject, WordWriter):
         raise InputError(f"--beam is for transducers, and {target} is none. Leave it out.")
     words = [subject.alphabet.parse(text) for text in typed]
     words += listed.words if listed else ()
@@ -107,10 +108,11 @@ def _opened(
     subject: Any
     if target is None or options.code or is_model_path(target):
         from rnn2fsa.loading.opening import open_model
+        from rnn2fsa.networks.protocol import WordWriter
         from rnn2fsa.report.terminal.inspection import print_assumptions
 
         opened = open_model(target, options, words=word_file)
-        if not hasattr(opened.model, "transduce_all"):  # whose assumptions are about `extract`
+        if not isinstance(opened.model, WordWriter):  # whose assumptions are about `extract`
             print_assumptions(opened.summary)
         return opened.model, opened.words
     weighted = weighted_automaton(stored := stored_automaton(target))

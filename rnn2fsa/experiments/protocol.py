@@ -39,7 +39,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     title: str
     columns: tuple[Column, ...]
     rows: Sequence[Run]  # a missing value or `None` shows as a dash
@@ -77,7 +77,7 @@ class Plot:
 class Results:
     summary: str
     runs: Sequence[Run]
-    tables: Sequence[Table]
+    tables: Sequence[ResultTable]
     drawings: Sequence[Drawing] = ()
     plots: Sequence[Plot] = ()
     notes: Sequence[str] = ()  # on the data and on what was left out

@@ -58,7 +58,7 @@ class Study:
 
 
 @dataclass
-class Findings:
+class CaseRecord:
     """All that a finished case leaves. Its record in the hidden folder has the same fields."""
 
     runs: list[Run] = field(default_factory=list)
@@ -73,7 +73,7 @@ class Trial:
 
     def __init__(self, case: Case, setup: Setup, key: str, show: Callable[[str], None]) -> None:
         self.task, self.model, self.name = case.task, case.model, _name_of(case)
-        self.setup, self.show, self.found = setup, show, Findings()
+        self.setup, self.show, self.found = setup, show, CaseRecord()
         self.about: Run = {"task": self.task, "model": self.model}
         self.about |= {"preset": setup.preset, "seed": setup.seed}
         self._key, self._trainings = key, count(1)
@@ -158,7 +158,7 @@ def _name_of(case: Case) -> str:
     return case.name or f"{case.task}-{case.model}"
 
 
-def _measured(case: Case, trial: Trial, record: Path, key: str) -> Findings:
+def _measured(case: Case, trial: Trial, record: Path, key: str) -> CaseRecord:
     trial.show("starting")
     began, began_cpu = time.perf_counter(), time.process_time()
     figures, found = case.measure(trial), trial.found
@@ -180,7 +180,7 @@ def _as_json(value: Any) -> object:
     return vars(value) if isinstance(value, Plot | Series | Drawing) else list(value)
 
 
-def _recalled(record: Path, key: str, setup: Setup) -> Findings | None:
+def _recalled(record: Path, key: str, setup: Setup) -> CaseRecord | None:
     """A record that is damaged, for other settings, or short of its files counts as none."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         kept = json.loads(record.read_bytes())
@@ -192,7 +192,7 @@ def _recalled(record: Path, key: str, setup: Setup) -> Findings | None:
                 drawing["automaton"] = json_format.from_dict(drawing["automaton"])
             kept["plots"] = [Plot(**plot) for plot in kept["plots"]]
             kept["drawings"] = [Drawing(**drawing) for drawing in kept["drawings"]]
-            return Findings(**kept)
+            return CaseRecord(**kept)
     return None
 
 

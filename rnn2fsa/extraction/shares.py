@@ -45,6 +45,7 @@ HELD_OUT_PREFIXES = 0.05  # once for choosing, and once for the figures
 TOLERANT_LEARNER = 0.1
 WORD_CLASSES = 0.15  # of a word-level model: the prefixes from which its classes are found
 SENTENCES = 0.8  # of the time; the rest is for the search
+SENTENCE_QUERIES = 0.99  # the same, of the queries
 HELD_OUT_SENTENCES = 0.15, 0.18  # of that, for choosing and for the figures
 MORE_PREFIXES = 0.2  # each time that more are drawn
 

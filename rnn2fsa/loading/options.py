@@ -111,7 +111,7 @@ def _length(name: str, given: object) -> int | None:
 
 
 @dataclass(frozen=True)
-class Question:
+class Ambiguity:
     """A choice of which the file shows a sign. Evidence or the user has to settle it."""
 
     text: str  # completes "it does not say"
@@ -125,7 +125,7 @@ class Assumption:
     text: str
     alternatives: tuple[Change, ...] = ()
     flags: Change = field(default_factory=dict)  # the options that would say the same
-    question: Question | None = None
+    question: Ambiguity | None = None
     brief: str | None = None  # for what holds of nearly every model: its words in a summary line
 
 

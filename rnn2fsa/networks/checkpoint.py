@@ -9,7 +9,7 @@
     mealy         true if it was trained to write one output for each symbol; may be absent
     training      how it was made; for people only
 
-Another architecture needs no new format: it brings a `Kind`, and a line in `KINDS`.
+Another architecture needs no new format: it brings an `Architecture`, and a line in `ARCHITECTURES`.
 """
 
 import importlib
@@ -31,8 +31,8 @@ FORMAT = 2  # the newest
 # An architecture that is not here is still written as format 1, which every version opens.
 _FORMATS = {"sentence": 2}
 
-# An architecture's name, and the Python module that is its `Kind`. Each is imported on demand.
-KINDS = {
+# Each name, and the Python module that is its `Architecture`, which is imported on demand.
+ARCHITECTURES = {
     "classifier": "rnn2fsa.networks.recurrent.classifier",
     "memory classifier": "rnn2fsa.networks.memory.classifier",
     "linear recurrence": "rnn2fsa.networks.traced.classifier",
@@ -44,7 +44,7 @@ KINDS = {
 }
 
 
-class Kind(Protocol):
+class Architecture(Protocol):
     def build(self, settings: dict[str, Any], symbols: int, outputs: int) -> nn.Module:
         """An untrained module, on the meta device: all its tensors must be in its state dict."""
 
@@ -110,10 +110,10 @@ def network_from_checkpoint(saved: Any, *, device: str = "cpu") -> Model:
     return model
 
 
-def _kind(name: str) -> Kind:
-    if name not in KINDS:
+def _kind(name: str) -> Architecture:
+    if name not in ARCHITECTURES:
         raise InputError(
             f"The checkpoint's architecture is {name!r}, which this version does not know. "
             "Upgrade rnn2fsa."
         )
-    return cast(Kind, importlib.import_module(KINDS[name]))
+    return cast(Architecture, importlib.import_module(ARCHITECTURES[name]))

@@ -83,6 +83,16 @@ class Model(ABC):
         return [self.classes[code] for code in together.argmax(axis=1).tolist()]
 
 
+class WordWriter(Model):
+    """A model that writes a word for each word that it reads."""
+
+    target_alphabet: Alphabet
+
+    @abstractmethod
+    def transduce_all(self, words: Sequence[str | Iterable[str]], *, beam: int = 1) -> list[Word]:
+        """The word that it writes for each."""
+
+
 def is_near_tie(scores: Floats) -> Bools:
     """Whether rounding could change a word's answer."""
     ranked = np.sort(scores, axis=1)

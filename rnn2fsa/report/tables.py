@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from rnn2fsa.experiments.protocol import Column, Table
+from rnn2fsa.experiments.protocol import Column, ResultTable
 from rnn2fsa.report.terminal.console import printable
 from rnn2fsa.report.terminal.training import percent
 
 
-def table_cells(table: Table) -> list[list[str]]:
+def table_cells(table: ResultTable) -> list[list[str]]:
     return [[_cell(column, run.get(column.key)) for column in table.columns] for run in table.rows]
 
 

@@ -6,7 +6,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 from rnn2fsa.experiments.folder import ResultsFolder
-from rnn2fsa.experiments.protocol import Column, Results, Run, Table
+from rnn2fsa.experiments.protocol import Column, Results, ResultTable, Run
 from rnn2fsa.report.terminal.console import counted
 from rnn2fsa.report.terminal.experiment import RESULTS_FORMAT, write_summary
 from rnn2fsa.sweeps.experiments import ExperimentSweep
@@ -68,7 +68,9 @@ def sweep_results(sweep: ExperimentSweep) -> Results:
     )
 
 
-def _table(title: str, columns: Sequence[Column], rows: Sequence[Run], note: str = "") -> Table:
+def _table(
+    title: str, columns: Sequence[Column], rows: Sequence[Run], note: str = ""
+) -> ResultTable:
     texts = [column.key for column in columns if column.kind == "text"]
     rows = [row | {key: str(row[key]) for key in texts if row.get(key) is not None} for row in rows]
     return filled_table(title, columns, rows, note)

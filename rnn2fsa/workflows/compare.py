@@ -29,7 +29,7 @@ _TRUTH = {"true": 1, "accept": 1, "false": 0, "reject": 0}
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Separation:
     """`word` is a shortest word on which the two differ. `None` proves that there is none."""
 
     alphabet: Alphabet
@@ -42,7 +42,7 @@ class Comparison:
         return self.word is None
 
 
-def compare(first: Comparable, second: Comparable, *, ignore_empty: bool = False) -> Comparison:
+def compare(first: Comparable, second: Comparable, *, ignore_empty: bool = False) -> Separation:
     one, other = _opened(first), _opened(second)
     if isinstance(one, ProbabilisticDFA) or isinstance(other, ProbabilisticDFA):
         return _by_probabilities(one, other, ignore_empty)
@@ -62,7 +62,7 @@ def _opened(source: Comparable) -> Comparable:
     return source
 
 
-def _by_probabilities(first: Comparable, second: Comparable, ignore_empty: bool) -> Comparison:
+def _by_probabilities(first: Comparable, second: Comparable, ignore_empty: bool) -> Separation:
     if not (isinstance(first, ProbabilisticDFA) and isinstance(second, ProbabilisticDFA)):
         raise InputError(
             "Only one of the two gives words probabilities. Make a DFA of it with "
@@ -74,14 +74,14 @@ def _by_probabilities(first: Comparable, second: Comparable, ignore_empty: bool)
         )
     alphabet = Alphabet(dict.fromkeys(first.alphabet + second.alphabet))
     if (found := first_divergence(first, second)) is None:
-        return Comparison(alphabet, None, None, ())
+        return Separation(alphabet, None, None, ())
     note = (
         f"The answers are the probabilities that a word begins with {alphabet.format(found.word)}."
     )
-    return Comparison(alphabet, found.word, found.probabilities, () if found.is_whole else (note,))
+    return Separation(alphabet, found.word, found.probabilities, () if found.is_whole else (note,))
 
 
-def _with_stacks(first: GrammarLike, second: GrammarLike, ignore_empty: bool) -> Comparison:
+def _with_stacks(first: GrammarLike, second: GrammarLike, ignore_empty: bool) -> Separation:
     """As between DFAs, each rejects the symbols that only the other has."""
     fixed = [load_grammar(source) for source in (first, second) if not is_pattern(source)]
     alphabet = Alphabet(dict.fromkeys(chain(*(grammar.alphabet for grammar in fixed))))
@@ -96,10 +96,10 @@ def _with_stacks(first: GrammarLike, second: GrammarLike, ignore_empty: bool) ->
     left, right = sides
     word = separating_nested_word(left, right, ignore_empty=ignore_empty)
     answers = None if word is None else (left.run(word), right.run(word))
-    return Comparison(alphabet, word, answers, ())
+    return Separation(alphabet, word, answers, ())
 
 
-def _finite(first: GrammarLike, second: GrammarLike, ignore_empty: bool) -> Comparison:
+def _finite(first: GrammarLike, second: GrammarLike, ignore_empty: bool) -> Separation:
     (left, right), assumptions = _over_one_alphabet(first, second)
     pair = [left, right]
     if _outputs(left) != _outputs(right):
@@ -115,7 +115,7 @@ def _finite(first: GrammarLike, second: GrammarLike, ignore_empty: bool) -> Comp
     if word is None and is_pattern(first) and is_pattern(second):
         assumptions += _beyond_alphabet(first, second, left.alphabet, ignore_empty)
     answers = None if word is None else (left.run(word), right.run(word))
-    return Comparison(left.alphabet, word, answers, tuple(assumptions))
+    return Separation(left.alphabet, word, answers, tuple(assumptions))
 
 
 def regular_automaton(source: GrammarLike, alphabet: Iterable[str] | None = None) -> Automaton:

@@ -15,7 +15,7 @@ from rnn2fsa.display import Displayed
 from rnn2fsa.errors import InputError
 from rnn2fsa.files import PathLike
 from rnn2fsa.languages.grammar import GrammarLike, load_grammar
-from rnn2fsa.networks.checkpoint import Kind, save_checkpoint
+from rnn2fsa.networks.checkpoint import Architecture, save_checkpoint
 from rnn2fsa.networks.memory import classifier as memory_classifier
 from rnn2fsa.networks.memory.controllers import ControllerShape
 from rnn2fsa.networks.memory.memories import MEMORIES
@@ -166,7 +166,7 @@ def train(
 
 def _architecture(
     cell: str, size: int, layers: int
-) -> tuple[Kind, str, Shape | LinearShape | ControllerShape]:
+) -> tuple[Architecture, str, Shape | LinearShape | ControllerShape]:
     """What builds the network, its name in a checkpoint, and its settings."""
     if cell not in _CELLS:
         raise InputError(f"There is no cell {cell!r}. Use {', '.join(_CELLS)}.")

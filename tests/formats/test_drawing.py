@@ -9,7 +9,6 @@ from hypothesis import given
 from PIL import Image
 
 from rnn2fsa.automata.alphabet import Alphabet
-from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.drawing import MAX_DRAWN_STATES, svg
 from rnn2fsa.automata.drawing.edge_labels import summary
 from rnn2fsa.automata.drawing.sketches import Notes
@@ -140,8 +139,8 @@ def test_a_language_model_has_no_edge_through_a_label():
 
 def test_class_names_and_example_words():
     dfa = DFA("ab", [[0, 1], [1, 0]], [False, True])
-    words = WordBatch.encode(dfa.alphabet, ["ab", "b", "ab", ""])
-    found = texts(dfa, notes=Notes.of_words(dfa, words, {False: "noun", True: "<verb>"}))
+    notes = Notes({False: "noun", True: "<verb>"}, {0: ["ε"], 1: ["ab", "b"]}, {0: 1, 1: 3})
+    found = texts(dfa, notes=notes)
     assert (found["state-0"], found["state-1"]) == ("q0noun1 wordε", "q1<verb>3 wordsabb")
 
 

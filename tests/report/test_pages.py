@@ -8,7 +8,7 @@ import pytest
 
 from rnn2fsa import DFA, Budget, Moore, extract, load_grammar
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.experiments.protocol import Column, Drawing, Plot, Results, Series, Setup, Table
+from rnn2fsa.experiments.protocol import Column, Drawing, Plot, Results, ResultTable, Series, Setup
 from rnn2fsa.extraction.finite.summary import error_texts, fidelity_lines
 from rnn2fsa.loading.opening import open_model
 from rnn2fsa.loading.options import ModelOptions
@@ -179,7 +179,9 @@ def test_an_experiments_report_refers_to_no_other_file(tmp_path):
         summary="<script>x</script>",
         runs=[],
         tables=[
-            Table("t", (Column("a", "<u>"), Column("b", "b", "share")), [{"a": "<s>", "b": 1}])
+            ResultTable(
+                "t", (Column("a", "<u>"), Column("b", "b", "share")), [{"a": "<s>", "b": 1}]
+            )
         ],
         drawings=[Drawing("d", '"<d>', TOMITA4)],
         plots=[Plot(name="p", caption='"><p>', x_label="x", y_label="y", series=series)],

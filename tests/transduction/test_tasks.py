@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.transduction.grammar import TransductionGrammar
 from rnn2fsa.languages.transduction.itg_syntax import named_rules, read_rules
-from rnn2fsa.languages.transduction.programs import Addition, Program
+from rnn2fsa.languages.transduction.programs import Addition, ProgramTask
 from rnn2fsa.languages.transduction.tasks import (
-    Lengths,
     Reordering,
+    SourceLengths,
     coarse_and_fine,
     draw_corpus,
     swap_pairs,
 )
 
-LENGTHS = Lengths(1, 12)
+LENGTHS = SourceLengths(1, 12)
 MIRROR = "# mirrored\nS -> X S => 2 1 @ 3/4\nS -> X @ 0.25  # the last\n\nX -> a{1..3}/b{4..6}\n"
 
 
@@ -82,7 +82,7 @@ def test_test_sources_are_longer_than_any_in_training(task):
     assert all(12 < len(source) <= 24 for source, _ in drawn.test)
 
 
-@pytest.mark.parametrize("task", [Reordering("copy", 2, LENGTHS), Addition(2), Program(1, 1)])
+@pytest.mark.parametrize("task", [Reordering("copy", 2, LENGTHS), Addition(2), ProgramTask(1, 1)])
 def test_no_source_is_in_two_parts(task):
     drawn = corpus(task)
     parts = [set(dict(part)) for part in (drawn.training, drawn.development, drawn.test)]
@@ -96,7 +96,7 @@ def test_bigram_swaps_each_pair():
 @settings(deadline=None, derandomize=True)
 @given(st.integers(0), st.integers(1, 6), st.integers(1, 6), st.booleans())
 def test_a_target_is_what_python_prints(seed, digits, nesting, for_test):
-    for task, template in ((Program(digits, nesting), "{}"), (Addition(digits), "print({})")):
+    for task, template in ((ProgramTask(digits, nesting), "{}"), (Addition(digits), "print({})")):
         source, target = task.draw(Random(seed), for_test=for_test)
         with redirect_stdout(io.StringIO()) as printed:
             exec(template.format("".join(source)), {})

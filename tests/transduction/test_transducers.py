@@ -9,7 +9,7 @@ import torch
 import rnn2fsa
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.experiments.transduction.presets import PRESETS
-from rnn2fsa.languages.transduction.tasks import Lengths, Reordering, draw_corpus
+from rnn2fsa.languages.transduction.tasks import Reordering, SourceLengths, draw_corpus
 from rnn2fsa.networks.memory.controllers import MODELS, ControllerShape
 from rnn2fsa.networks.memory.decoding import decode
 from rnn2fsa.networks.memory.joint import JointNetwork
@@ -66,7 +66,7 @@ def test_words_of_any_lengths_keep_their_order():
 
 
 def test_training_with_muon_resumes_exactly(tmp_path):
-    task = Reordering("reversal", 3, Lengths(1, 4))
+    task = Reordering("reversal", 3, SourceLengths(1, 4))
     corpus = draw_corpus(task, training=100, development=5, test=10, seed=0)
 
     def trained(**options):

@@ -10,7 +10,6 @@ import numpy as np
 from rnn2fsa.arrays import Floats
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.alphabet import Alphabet
-from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.drawing.edge_labels import listed, shown, summary
 from rnn2fsa.automata.graphs import dead_states
 from rnn2fsa.automata.kinds import AnyAutomaton, FurtherAutomaton
@@ -70,20 +69,6 @@ class Notes:
     class_names: Mapping[Output, str] = field(default_factory=dict)  # by output
     examples: Mapping[int, Sequence[str]] = field(default_factory=dict)  # by state
     counts: Mapping[int, int] = field(default_factory=dict)
-
-    @staticmethod
-    def of_words(
-        automaton: Automaton, words: WordBatch, class_names: Mapping[Output, str] | None = None
-    ) -> "Notes":
-        """For each state, how many of the words end there, and the first few of those."""
-        ends = tables.walk(automaton.transitions, automaton.initial, words)
-        counts = np.bincount(ends, minlength=automaton.size)
-        by_state = np.split(np.argsort(ends, kind="stable"), np.cumsum(counts)[:-1])
-        examples = {}
-        for state, rows in enumerate(by_state):
-            first = words.take(rows[: 10 * _EXAMPLES]).decode(automaton.alphabet)
-            examples[state] = list(dict.fromkeys(map(automaton.alphabet.format, first)))[:_EXAMPLES]
-        return Notes(class_names or {}, examples, dict(enumerate(counts.tolist())))
 
     def output_text(self, output: Output) -> str:
         named = self.class_names.get(output, output)

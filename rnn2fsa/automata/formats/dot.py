@@ -8,7 +8,7 @@ import html
 import re
 
 from rnn2fsa.automata.determinise import Edge
-from rnn2fsa.automata.formats.dot_syntax import Arrow, Item, parse
+from rnn2fsa.automata.formats.dot_syntax import Arrow, Attributes, parse
 from rnn2fsa.automata.formats.json_format import FLEXFRINGE
 from rnn2fsa.automata.formats.labelled import READS_NOTHING, from_labels
 from rnn2fsa.automata.formats.legend import Legend
@@ -89,7 +89,7 @@ def read(text: str) -> Automaton:
     return from_labels(kind, outputs, initials, [_edge(*a, kind, legend) for a in arrows], legend)
 
 
-def _as_drawn(source: str, target: str, arrow: Item, unseen: set[str]) -> list[Arrow]:
+def _as_drawn(source: str, target: str, arrow: Attributes, unseen: set[str]) -> list[Arrow]:
     """The arrow in each direction in which it has a head."""
     direction = arrow.dir.lower() or "forward"
     forward = direction in ("forward", "both") and arrow.arrowhead != "none"
@@ -116,7 +116,7 @@ def _initial_states(arrows: list[Arrow]) -> list[str]:
     return [target for _, target, _ in arrows]
 
 
-def _arrow_text(source: str, target: str, arrow: Item) -> str:
+def _arrow_text(source: str, target: str, arrow: Attributes) -> str:
     texts = {arrow.label, arrow.xlabel, arrow.headlabel, arrow.taillabel} - {""}
     if len(texts) > 1:
         raise InputError(
@@ -134,12 +134,12 @@ def _unescaped(text: str) -> str:
     return re.sub(r"\\([\\|{}<> ])|&#?\w+;", lambda m: m[1] or html.unescape(m[0]), text)
 
 
-def _is_unseen(name: str, node: Item) -> bool:
+def _is_unseen(name: str, node: Attributes) -> bool:
     is_bare = node.shape.lower() in _INVISIBLE_SHAPES or "invis" in node.style
     return is_bare or not name or name.startswith("__start")
 
 
-def _is_accepting(node: Item) -> bool:
+def _is_accepting(node: Attributes) -> bool:
     if node.peripheries.isdecimal():
         return int(node.peripheries) > 1
     return node.shape.lower().startswith(("double", "triple"))
@@ -185,7 +185,7 @@ def _ranges(label: str) -> list[str]:
     return [chr(code) for span in spans for code in span]
 
 
-def _kind(states: list[Item], labels: list[str]) -> type[Automaton]:
+def _kind(states: list[Attributes], labels: list[str]) -> type[Automaton]:
     if any(map(_is_accepting, states)):
         return DFA
     if labels and all(map(_PROBABILITY.fullmatch, labels)):
@@ -203,7 +203,7 @@ def _kind(states: list[Item], labels: list[str]) -> type[Automaton]:
     return DFA
 
 
-def _moore_label(node: Item) -> str | None:
+def _moore_label(node: Attributes) -> str | None:
     label = node.label.strip()
     if label.startswith("{") and label.endswith("}"):
         label = label[1:-1]
@@ -211,7 +211,9 @@ def _moore_label(node: Item) -> str | None:
     return parts[1].strip() if len(parts) == 2 else None
 
 
-def _state_output(name: str, node: Item, kind: type[Automaton], legend: Legend | None) -> Output:
+def _state_output(
+    name: str, node: Attributes, kind: type[Automaton], legend: Legend | None
+) -> Output:
     if kind is not Moore:
         return _is_accepting(node)
     if (output := _moore_label(node)) is None:

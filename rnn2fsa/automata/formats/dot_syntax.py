@@ -13,7 +13,7 @@ _END_MARK = "rnn2fsa_end"
 _STRICT = re.compile(r"\bstrict\b", re.IGNORECASE)
 
 
-class Item(NamedTuple):
+class Attributes(NamedTuple):
     """The attributes of a node or an arrow that bear on an automaton. Unset ones are empty."""
 
     label: str
@@ -30,21 +30,21 @@ class Item(NamedTuple):
     fillcolor: str
 
 
-Arrow = tuple[str, str, Item]  # source and target
+Arrow = tuple[str, str, Attributes]  # source and target
 
 
-class Graph(NamedTuple):
-    nodes: dict[str, Item]
+class DotGraph(NamedTuple):
+    nodes: dict[str, Attributes]
     arrows: list[Arrow]
 
 
-def parse(text: str) -> Graph:
+def parse(text: str) -> DotGraph:
     # The bindings are used directly because `AGraph` fails on a node whose name is empty.
     from pygraphviz import AGraph, graphviz
 
-    def item(handle: Any) -> Item:
-        values = (graphviz.agget(handle, name.encode()) or b"" for name in Item._fields)
-        return Item(*(value.decode() for value in values))
+    def item(handle: Any) -> Attributes:
+        values = (graphviz.agget(handle, name.encode()) or b"" for name in Attributes._fields)
+        return Attributes(*(value.decode() for value in values))
 
     def name(node: Any) -> str:
         return str((graphviz.agnameof(node) or b"").decode())
@@ -69,7 +69,7 @@ def parse(text: str) -> Graph:
         )
     if not parsed.is_directed():
         raise InputError("This graph's edges have no direction. Use `digraph` and `->`.")
-    graph, root = Graph({}, []), parsed.handle
+    graph, root = DotGraph({}, []), parsed.handle
     for node in _chain(graphviz.agfstnode(root), partial(graphviz.agnxtnode, root)):
         graph.nodes[name(node)] = item(node)
         for arrow in _chain(graphviz.agfstout(root, node), partial(graphviz.agnxtout, root)):

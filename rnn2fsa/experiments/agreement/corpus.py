@@ -12,7 +12,7 @@ from rnn2fsa.experiments.text import english
 from rnn2fsa.experiments.text.finding import DataFile, find_files, of_kind
 from rnn2fsa.experiments.text.lexicon import PENN_TAGS, Lexicon
 from rnn2fsa.experiments.text.plain import read_running_text
-from rnn2fsa.experiments.text.sentences import Parts, Sentence, Words, part_of, words_of
+from rnn2fsa.experiments.text.sentences import Sentence, Splits, Words, part_of, words_of
 from rnn2fsa.experiments.text.treebanks import treebank_parts
 
 # In the order in which they are preferred as the natural mix, on which `accuracy` is measured.
@@ -25,7 +25,7 @@ _OPENING = 8  # two sentences that share so many first words are taken for one
 
 
 @dataclass(kw_only=True)
-class Corpus:
+class AgreementCorpus:
     files: Sequence[DataFile]
     training: list[Item] = field(default_factory=list)
     sources: dict[str, list[Item]] = field(default_factory=dict)  # each set's part of `training`
@@ -42,7 +42,7 @@ class Corpus:
         items = (item.words for item in self.training)
         return list(dict.fromkeys([*items, *map(words_of, self.tagged), *self.plain]))
 
-    def add(self, name: str, parts: Parts[Item]) -> None:
+    def add(self, name: str, parts: Splits[Item]) -> None:
         self.training += parts.training
         kept = (self.sources, self.development, self.tests)
         for sets, items in zip(kept, vars(parts).values(), strict=True):
@@ -66,17 +66,19 @@ class Corpus:
         self.plain = [words for words in self.plain if words not in leaking]
 
 
-def load_corpus(paths: Sequence[Path], made_sentences: int, text_words: float = math.inf) -> Corpus:
+def load_corpus(
+    paths: Sequence[Path], made_sentences: int, text_words: float = math.inf
+) -> AgreementCorpus:
     files = find_files(paths, ("prefixes", "positions", "treebank"))
     paragraphs, unread = read_running_text(files, text_words)
-    corpus = Corpus(files=[file for file in files if file not in unread])
+    corpus = AgreementCorpus(files=[file for file in files if file not in unread])
     if paths:
         treebank = treebank_parts(of_kind(files, "treebank"), _TREEBANK_TEST_SHARE)
     else:
         treebank = english.made_treebank(made_sentences)
     parsed = vars(treebank).values()
     items_of = TreebankItems(chain(*parsed))
-    corpus.add(TREEBANK, Parts(*([*chain(*map(items_of, part))] for part in parsed)))
+    corpus.add(TREEBANK, Splits(*([*chain(*map(items_of, part))] for part in parsed)))
     corpus.tagged = treebank.training
 
     for file in of_kind(files, "prefixes"):
@@ -84,7 +86,7 @@ def load_corpus(paths: Sequence[Path], made_sentences: int, text_words: float = 
         if items[0].attractors is None:
             corpus.add(PREFIXES, _divided(items, file, files))
         else:
-            corpus.add(ATTRACTORS, Parts(test=items))
+            corpus.add(ATTRACTORS, Splits(test=items))
     corpus.plain = list(chain.from_iterable(paragraphs))
     if all(file.language in ("en", None) for file in files):
         corpus.training += chain.from_iterable(map(plain_items, corpus.plain))
@@ -99,30 +101,30 @@ def load_corpus(paths: Sequence[Path], made_sentences: int, text_words: float = 
     if corpus.tests.keys() & {PREFIXES, POSITIONS}:
         # Relative clauses are few, and where other data can teach them, all serve to test.
         seen = [*corpus.sources.get(TREEBANK, ()), *corpus.development.get(TREEBANK, ())]
-        corpus.add(TREEBANK, Parts(test=[item for item in seen if item.relative != "none"]))
+        corpus.add(TREEBANK, Splits(test=[item for item in seen if item.relative != "none"]))
     corpus.remove_overlap()
     corpus.lexicon = Lexicon(corpus.tagged, (item.words for item in corpus.training))
     return corpus
 
 
-def _add_test_sets(corpus: Corpus) -> None:
+def _add_test_sets(corpus: AgreementCorpus) -> None:
     colourless = of_kind(corpus.files, "colourless")
     # A .tab file comes after its .gold, and holds the same items.
     for file in {(f.path.parent, f.name.rpartition(".")[0]): f for f in colourless}.values():
         for name, item in readers.read_colourless(file):
-            corpus.add(name, Parts(test=[item]))
+            corpus.add(name, Splits(test=[item]))
     for file in of_kind(corpus.files, "blimp"):
         name = file.name.removesuffix(".jsonl").replace("_subject_verb", "")
         name = name.replace("_agreement", "").replace("_", " ")
-        corpus.add(f"BLiMP, {name}", Parts(test=readers.read_blimp(file)))
+        corpus.add(f"BLiMP, {name}", Splits(test=readers.read_blimp(file)))
 
 
-def _divided(items: list[Item], file: DataFile, files: Sequence[DataFile]) -> Parts[Item]:
+def _divided(items: list[Item], file: DataFile, files: Sequence[DataFile]) -> Splits[Item]:
     """A test file is never trained on. The parts that no file is named for are cut by a hash."""
     named = {f.part for f in of_kind(files, file.kind) if not f.name[-1].isdecimal()}
     if file.part == "test" or (file.part == "development" and {"training", "test"} <= named):
-        return Parts(**{file.part: items})
-    parts: Parts[Item] = Parts()
+        return Splits(**{file.part: items})
+    parts: Splits[Item] = Splits()
     for item in items:
         parts[part_of(item.prefix, test=0.15 * ("test" not in named))].append(item)
     return parts

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from rnn2fsa.arrays import principal_plane
-from rnn2fsa.experiments.agreement.corpus import Corpus
+from rnn2fsa.experiments.agreement.corpus import AgreementCorpus
 from rnn2fsa.experiments.agreement.items import Item, last_noun
-from rnn2fsa.experiments.agreement.training import Task
-from rnn2fsa.experiments.protocol import Column, Plot, Run, Series, Table
+from rnn2fsa.experiments.agreement.training import Objective
+from rnn2fsa.experiments.protocol import Column, Plot, ResultTable, Run, Series
 from rnn2fsa.experiments.text import english
 from rnn2fsa.experiments.text.figures import accuracy_figures, share
 from rnn2fsa.experiments.text.finding import names_of
@@ -53,7 +53,7 @@ _FIGURES = (
 class _Outcomes:
     """Of a network and the baselines, on one set."""
 
-    def __init__(self, task: Task, items: Sequence[Item], corpus: Corpus) -> None:
+    def __init__(self, task: Objective, items: Sequence[Item], corpus: AgreementCorpus) -> None:
         usual = Counter(item.number for item in corpus.training).most_common(1)[0][0]
         nouns = [last_noun(item, corpus.lexicon) for item in items]
         self.items, self.right = items, task.correct(items)
@@ -75,7 +75,7 @@ class _Outcomes:
         }
 
 
-def measured(task: Task, tests: dict[str, list[Item]], corpus: Corpus) -> Run:
+def measured(task: Objective, tests: dict[str, list[Item]], corpus: AgreementCorpus) -> Run:
     """The first set gives the run's own figures."""
     outcomes = {name: _Outcomes(task, items, corpus) for name, items in tests.items()}
     sets = [{"set": name, **outcome.figures()} for name, outcome in outcomes.items()]
@@ -96,10 +96,10 @@ def _breakdowns(outcomes: dict[str, _Outcomes]) -> Iterator[Run]:
                     break
 
 
-def tables(runs: Sequence[Run]) -> list[Table]:
+def tables(runs: Sequence[Run]) -> list[ResultTable]:
     names = (Column("task", "task"), Column("model", "model"))
     note = "Singular and plural are the subject's number; balanced is the mean of the two."
-    made = [Table("The natural mix", (*names, Column("set", "set"), *_FIGURES), runs, note)]
+    made = [ResultTable("The natural mix", (*names, Column("set", "set"), *_FIGURES), runs, note)]
     for task, group in groupby(runs, lambda run: run["task"]):
         first, *others = group
         beside = [Column(run["model"], run["model"], "share") for run in others]
@@ -116,7 +116,7 @@ def tables(runs: Sequence[Run]) -> list[Table]:
             ]
             if len(rows) > 1:
                 made.append(
-                    Table(f"{task}, by {title}", (*columns, *_FIGURES, *beside), rows, note)
+                    ResultTable(f"{task}, by {title}", (*columns, *_FIGURES, *beside), rows, note)
                 )
     return made
 
@@ -138,7 +138,7 @@ def attractor_plots(runs: Sequence[Run]) -> Iterator[Plot]:
             )
 
 
-def noun_plots(task: Task, name: str) -> Iterator[Plot]:
+def noun_plots(task: Objective, name: str) -> Iterator[Plot]:
     words, lexicon = task.vocabulary.words, task.vocabulary.lexicon
     common = np.argsort(-task.vocabulary.counts, kind="stable")
     nouns = [n for n in common if is_real(words[n]) and lexicon[words[n]] in NOUNS][:_NOUNS_PLOTTED]
@@ -156,7 +156,7 @@ def noun_plots(task: Task, name: str) -> Iterator[Plot]:
         )
 
 
-def notes(corpus: Corpus, vocabulary: Vocabulary) -> list[str]:
+def notes(corpus: AgreementCorpus, vocabulary: Vocabulary) -> list[str]:
     lines = [
         f"Trained on {len(corpus.training):,} cases, after removing {corpus.removed:,} sentences "
         f"that are also held out. {len(vocabulary.vectors):,} words have a pretrained vector."

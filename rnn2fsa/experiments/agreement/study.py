@@ -9,14 +9,14 @@ import numpy as np
 
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.agreement import reporting
-from rnn2fsa.experiments.agreement.corpus import ATTRACTORS, NATURAL, Corpus, load_corpus
+from rnn2fsa.experiments.agreement.corpus import ATTRACTORS, NATURAL, AgreementCorpus, load_corpus
 from rnn2fsa.experiments.agreement.items import Item, is_clear
 from rnn2fsa.experiments.agreement.training import (
     Grammaticality,
-    LanguageModel,
+    LanguageModelling,
     Number,
+    Objective,
     Recipe,
-    Task,
 )
 from rnn2fsa.experiments.protocol import Results, Run, Setup
 from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
@@ -29,10 +29,10 @@ from rnn2fsa.networks.recurrent.classifier import Shape
 from rnn2fsa.networks.training.optimisers import MuonWithAdam
 from rnn2fsa.networks.training.trainer import FUSED_ADAM, seeded
 
-_TASKS: dict[str, type[Task]] = {
+_TASKS: dict[str, type[Objective]] = {
     "number": Number,
     "grammaticality": Grammaticality,
-    "language-model": LanguageModel,
+    "language-model": LanguageModelling,
 }
 _CELLS = {"lstm": "lstm", "gru": "gru", "elman": "tanh"}
 
@@ -89,7 +89,7 @@ def _plan(setup: Setup) -> Plan:
     )
 
 
-def _measure(corpus: Corpus, vocabulary: Vocabulary, trial: Trial) -> Run:
+def _measure(corpus: AgreementCorpus, vocabulary: Vocabulary, trial: Trial) -> Run:
     task = trained(corpus, vocabulary, PRESETS[trial.setup.preset].recipe, trial)
     trial.show("testing")
     tests = _tests(corpus, type(task))
@@ -101,14 +101,16 @@ def _measure(corpus: Corpus, vocabulary: Vocabulary, trial: Trial) -> Run:
     return figures
 
 
-def vocabulary_of(corpus: Corpus) -> Vocabulary:
+def vocabulary_of(corpus: AgreementCorpus) -> Vocabulary:
     text = corpus.text
     wanted = commonest_words(chain.from_iterable(text))[:_MOST_WORDS]
     vectors = read_vectors(corpus.files, set(wanted), _COMMONEST_VECTORS)
     return Vocabulary(text, corpus.lexicon, _MOST_WORDS, vectors)
 
 
-def trained(corpus: Corpus, vocabulary: Vocabulary, recipe: Recipe, trial: Trial) -> Task:
+def trained(
+    corpus: AgreementCorpus, vocabulary: Vocabulary, recipe: Recipe, trial: Trial
+) -> Objective:
     setup, preset = trial.setup, PRESETS[trial.setup.preset]
     shape = Shape(cell=_CELLS[trial.model], size=preset.size, layers=1, embedding=preset.embedding)
     with seeded(setup.seed):
@@ -120,7 +122,7 @@ def trained(corpus: Corpus, vocabulary: Vocabulary, recipe: Recipe, trial: Trial
     return task
 
 
-def _check_enough(corpus: Corpus, name: str) -> None:
+def _check_enough(corpus: AgreementCorpus, name: str) -> None:
     kind = _TASKS[name]
     parts = {
         "train on": corpus.training,
@@ -137,7 +139,7 @@ def _check_enough(corpus: Corpus, name: str) -> None:
             raise InputError(f"The data leaves the task {name} no case to {purpose}. {remedy}")
 
 
-def _tests(corpus: Corpus, kind: type[Task]) -> dict[str, list[Item]]:
+def _tests(corpus: AgreementCorpus, kind: type[Objective]) -> dict[str, list[Item]]:
     """The natural mix comes first."""
     tests = {}
     for name in dict.fromkeys([*NATURAL, ATTRACTORS, *corpus.tests]):
@@ -147,7 +149,7 @@ def _tests(corpus: Corpus, kind: type[Task]) -> dict[str, list[Item]]:
     return tests
 
 
-def _teaching(task: Task, tests: dict[str, list[Item]], corpus: Corpus) -> Teaching:
+def _teaching(task: Objective, tests: dict[str, list[Item]], corpus: AgreementCorpus) -> Teaching:
     vocabulary, natural = task.vocabulary, next(iter(tests))
     like_natural = task.suited(corpus.sources.get(natural, [])) or task.suited(corpus.training)
     hard = [item for item in chain(*tests.values()) if item.attractors]

@@ -14,7 +14,7 @@ from torch.nn.functional import cross_entropy
 from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
-from rnn2fsa.experiments.agreement.corpus import Corpus
+from rnn2fsa.experiments.agreement.corpus import AgreementCorpus
 from rnn2fsa.experiments.agreement.items import Item, last_noun, plain_predicates
 from rnn2fsa.experiments.agreement.lengthening import Lengthener
 from rnn2fsa.experiments.text import layers
@@ -44,12 +44,17 @@ class Recipe:
     language_model: float = 0
 
 
-class Task(nn.Module):
+class Objective(nn.Module):
     outputs: ClassVar[tuple[Output, ...]] = NUMBERS
     needs_verb: ClassVar[bool] = True  # in both forms
 
     def __init__(
-        self, corpus: Corpus, vocabulary: Vocabulary, shape: Shape, recipe: Recipe, device: str
+        self,
+        corpus: AgreementCorpus,
+        vocabulary: Vocabulary,
+        shape: Shape,
+        recipe: Recipe,
+        device: str,
     ) -> None:
         super().__init__()
         self.vocabulary, self.recipe, self.device = vocabulary, recipe, device
@@ -169,11 +174,11 @@ class Task(nn.Module):
         return module
 
 
-class Number(Task):
+class Number(Objective):
     needs_verb = False
 
 
-class Grammaticality(Task):
+class Grammaticality(Objective):
     outputs = ACCEPTOR
 
     def head(self) -> nn.Linear:
@@ -214,7 +219,7 @@ class Grammaticality(Task):
         return replace(item, words=item.words[: item.verb + _LONGEST // 2])
 
 
-class LanguageModel(Task):
+class LanguageModelling(Objective):
     """It is told nothing about agreement. As a teacher it compares the commonest verb's forms."""
 
     def loss(self, rng: np.random.Generator, step: int) -> Tensor:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 from rnn2fsa.automata.spelling import format_suffix, line_error, located, quoted
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.text.finding import DataFile, numbered_lines, uncommented_rows
-from rnn2fsa.experiments.text.sentences import Part, Parts, Words, part_of
+from rnn2fsa.experiments.text.sentences import Part, Splits, Words, part_of
 from rnn2fsa.networks.text.pairs import MAX_FIXED_WORDS, split_text
 
 LABELS = ("entailment", "neutral", "contradiction")
@@ -36,9 +36,9 @@ class Pair(NamedTuple):
     label: int  # a position in `LABELS`
 
 
-def read_parts(files: Sequence[DataFile]) -> tuple[Parts[Pair], str]:
+def read_parts(files: Sequence[DataFile]) -> tuple[Splits[Pair], str]:
     """With a note on what was read. A part that no file has is cut from the training pairs."""
-    parts, skipped, files = Parts[Pair](), 0, _without_copies(files)
+    parts, skipped, files = Splits[Pair](), 0, _without_copies(files)
     for file in files:
         for part, pair in read_pairs(file.path):
             skipped += pair is None

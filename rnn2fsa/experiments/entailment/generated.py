@@ -8,7 +8,7 @@ import random
 from collections.abc import Sequence
 
 from rnn2fsa.experiments.entailment.corpus import LABELS, Pair
-from rnn2fsa.experiments.text.sentences import Parts, Words, part_of
+from rnn2fsa.experiments.text.sentences import Splits, Words, part_of
 
 NOTE = (
     "No --data was given, so the pairs are generated from a few templates. The figures say nothing "
@@ -28,9 +28,9 @@ _DETAILS = (  # the words before each, and values that exclude one another
 _SUBJECT, _ACTION = 1, 2  # which every sentence has
 
 
-def made_parts(count: int) -> Parts[Pair]:
+def made_parts(count: int) -> Splits[Pair]:
     """No premise is in two parts."""
-    rng, parts = random.Random(0), Parts[Pair]()
+    rng, parts = random.Random(0), Splits[Pair]()
     for index in range(count):
         pair = _pair(rng, LABELS[index % len(LABELS)])
         parts[part_of(pair.premise)].append(pair)

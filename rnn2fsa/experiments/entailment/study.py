@@ -10,12 +10,12 @@ from rnn2fsa.arrays import Ints
 from rnn2fsa.experiments.entailment import generated
 from rnn2fsa.experiments.entailment.corpus import LABELS, Pair, read_parts
 from rnn2fsa.experiments.entailment.training import PRESETS, DataSet, trained
-from rnn2fsa.experiments.protocol import Column, Plot, Results, Run, Setup, Table
+from rnn2fsa.experiments.protocol import Column, Plot, Results, ResultTable, Run, Setup
 from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.experiments.text.figures import accuracy_figures, share
 from rnn2fsa.experiments.text.finding import DataFile, find_files, of_kind
 from rnn2fsa.experiments.text.heat import heat_map
-from rnn2fsa.experiments.text.sentences import Parts
+from rnn2fsa.experiments.text.sentences import Splits
 from rnn2fsa.experiments.text.vectors import read_vectors
 from rnn2fsa.networks.text import entailment
 from rnn2fsa.networks.text.entailment_model import EntailmentModel
@@ -52,7 +52,7 @@ def _plan(setup: Setup) -> Plan:
 
 def _report(sizes: dict[str, str], notes: list[str], runs: list[Run]) -> Results:
     tables = [
-        Table(task, _COLUMNS, [run for run in runs if run["task"] == task], note)
+        ResultTable(task, _COLUMNS, [run for run in runs if run["task"] == task], note)
         for task, note in sizes.items()
     ]
     best = [max(table.rows, key=lambda run: run["development"]) for table in tables]
@@ -64,7 +64,7 @@ def _report(sizes: dict[str, str], notes: list[str], runs: list[Run]) -> Results
     return Results(summary=summary, runs=runs, tables=tables, notes=notes)
 
 
-def _corpora(files: list[DataFile], setup: Setup) -> dict[str, tuple[Parts[Pair], str]]:
+def _corpora(files: list[DataFile], setup: Setup) -> dict[str, tuple[Splits[Pair], str]]:
     """Of the tasks that the data has, each with a note."""
     if not setup.data:
         parts = generated.made_parts(PRESETS[setup.preset].made_pairs)
@@ -72,7 +72,7 @@ def _corpora(files: list[DataFile], setup: Setup) -> dict[str, tuple[Parts[Pair]
     return {task: read_parts(found) for task in setup.tasks if (found := of_kind(files, task))}
 
 
-def _measure(parts: Parts[Pair], data: DataSet, trial: Trial) -> Run:
+def _measure(parts: Splits[Pair], data: DataSet, trial: Trial) -> Run:
     held_out, majority = (data.development, data.test), np.bincount(data.training.labels).argmax()
     if trial.model == "majority":
         return _figures(data, int(majority), *(np.full_like(p.labels, majority) for p in held_out))
@@ -95,7 +95,7 @@ def _figures(data: DataSet, majority: int, development: Ints, test: Ints) -> Run
     }
 
 
-def _heat_maps(model: EntailmentModel, parts: Parts[Pair], name: str) -> list[Plot]:
+def _heat_maps(model: EntailmentModel, parts: Splits[Pair], name: str) -> list[Plot]:
     """Of the first test pair of each class, whether or not the model is right."""
     plots = []
     firsts = {pair.label: pair for pair in reversed(parts.test)}

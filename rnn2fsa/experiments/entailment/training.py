@@ -17,7 +17,7 @@ from rnn2fsa.experiments.entailment.corpus import LABELS, Pair
 from rnn2fsa.experiments.runner import Trial
 from rnn2fsa.experiments.text.fitting import train
 from rnn2fsa.experiments.text.plain import UNKNOWN
-from rnn2fsa.experiments.text.sentences import Parts
+from rnn2fsa.experiments.text.sentences import Splits
 from rnn2fsa.experiments.text.vocabulary import commonest_words
 from rnn2fsa.networks.batching import Padded
 from rnn2fsa.networks.text import entailment
@@ -69,7 +69,7 @@ PRESETS = {
 }
 
 
-class Encoded:
+class EncodedPairs:
     def __init__(self, pairs: list[Pair], vocabulary: Alphabet) -> None:
         texts = [text for pair in pairs for text in pair[:2]]
         lengths = np.fromiter(map(len, texts), np.int64)
@@ -98,7 +98,7 @@ class Encoded:
 class DataSet:
     """The vocabulary has the words whose vectors are learned, then the others that have one."""
 
-    def __init__(self, parts: Parts[Pair], vectors: Mapping[str, Floats], preset: Preset) -> None:
+    def __init__(self, parts: Splits[Pair], vectors: Mapping[str, Floats], preset: Preset) -> None:
         words = chain.from_iterable(pair.premise + pair.hypothesis for pair in parts.training)
         common = commonest_words(words, _FEWEST)
         learned = [UNKNOWN, *(word for word in common if not (preset.is_plain and word in vectors))]
@@ -110,7 +110,7 @@ class DataSet:
         rows = [vectors.get(word, row) for word, row in zip(self.vocabulary, drawn, strict=True)]
         self.vectors = torch.tensor(np.array(rows, np.float32))
         self.training, self.development, self.test = (
-            Encoded(pairs, self.vocabulary) for pairs in vars(parts).values()
+            EncodedPairs(pairs, self.vocabulary) for pairs in vars(parts).values()
         )
 
 

@@ -13,7 +13,7 @@ from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import DFA, Automaton
 from rnn2fsa.budget import Budget, Meter
-from rnn2fsa.experiments.protocol import Column, Drawing, Results, Run, Setup, Table
+from rnn2fsa.experiments.protocol import Column, Drawing, Results, ResultTable, Run, Setup
 from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.extraction.finite.result import Extraction
 from rnn2fsa.files import make_folder, write_atomically
@@ -279,23 +279,25 @@ def _named(run: Run) -> Run:
     return {column.key: run[column.key] for column in _NETWORK}
 
 
-def _tables(runs: list[Run]) -> list[Table]:
+def _tables(runs: list[Run]) -> list[ResultTable]:
     tables = [
-        Table("Training", _TRAINING, runs, "On new words of up to twice the training length."),
-        Table("Extraction", _EXTRACTION, runs, "Errors are the rule's, against the network."),
-        Table(
+        ResultTable(
+            "Training", _TRAINING, runs, "On new words of up to twice the training length."
+        ),
+        ResultTable("Extraction", _EXTRACTION, runs, "Errors are the rule's, against the network."),
+        ResultTable(
             "Where the network itself is wrong",
             _FAULTS,
             [run for run in runs if run["wrong_on"] is not None],
             "The shortest word that extraction pointed to, replayed on the network.",
         ),
-        Table(
+        ResultTable(
             "Families of faults",
             _FAMILIES,
             [family | _named(run) for run in runs for family in run["families"]],
             "Precision is the share of new words from the regex that the network gets wrong.",
         ),
-        Table(
+        ResultTable(
             "The ladder for parentheses",
             _LADDERS,
             [run for run in runs if "depths" in run],

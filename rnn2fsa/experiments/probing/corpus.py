@@ -16,7 +16,7 @@ from rnn2fsa.experiments.text import english
 from rnn2fsa.experiments.text.finding import DataFile, find_files, of_kind
 from rnn2fsa.experiments.text.lexicon import Lexicon
 from rnn2fsa.experiments.text.plain import read_running_text
-from rnn2fsa.experiments.text.sentences import Parts, Words, part_of, words_of
+from rnn2fsa.experiments.text.sentences import Splits, Words, part_of, words_of
 from rnn2fsa.experiments.text.treebanks import read_treebank
 from rnn2fsa.experiments.text.vectors import read_vectors
 from rnn2fsa.experiments.text.vocabulary import Vocabulary
@@ -28,10 +28,10 @@ _MOST_PROBED = (50_000, 5000, 10_000)  # sentences of each part
 
 
 @dataclass(frozen=True, kw_only=True)
-class Corpus:
+class ProbingCorpus:
     files: Sequence[DataFile]
-    sentences: Parts[Words]
-    neighbours: Parts[tuple[Words, Words]]  # in both orders; the test part is empty
+    sentences: Splits[Words]
+    neighbours: Splits[tuple[Words, Words]]  # in both orders; the test part is empty
     vocabulary: Vocabulary
     vectors: dict[str, Floats]
 
@@ -42,7 +42,7 @@ class Corpus:
         return [part[:: math.ceil(len(part) / most)] for part, most in parts]
 
 
-def load_corpus(paths: Sequence[Path], preset: Preset) -> Corpus:
+def load_corpus(paths: Sequence[Path], preset: Preset) -> ProbingCorpus:
     """Running text, or else a treebank's sentences. A treebank also gives the word classes."""
     files = find_files(paths, ("text", "treebank"))
     parsed = [read_treebank(file.path) for file in of_kind(files, "treebank")]
@@ -54,7 +54,7 @@ def load_corpus(paths: Sequence[Path], preset: Preset) -> Corpus:
         for sentence in chain(*paragraphs)
         if SHORTEST <= len(sentence) <= preset.longest
     }
-    sentences: Parts[Words] = Parts()
+    sentences: Splits[Words] = Splits()
     for sentence, part in where.items():
         sentences[part].append(sentence)
     if min(map(len, vars(sentences).values())) < _FEWEST_SENTENCES:
@@ -62,14 +62,14 @@ def load_corpus(paths: Sequence[Path], preset: Preset) -> Corpus:
             f"The text has {len(where):,} different sentences of {SHORTEST} to {preset.longest} "
             "words, too few to train, choose and test on. Give at least 500."
         )
-    neighbours: Parts[tuple[Words, Words]] = Parts()
+    neighbours: Splits[tuple[Words, Words]] = Splits()
     for pair in chain(*map(pairwise, paragraphs)):
         if (parts := {where.get(sentence) for sentence in pair}) <= {"training", "development"}:
             neighbours["development" if "development" in parts else "training"].extend(
                 [pair, pair[::-1]]
             )
     lexicon = Lexicon([*chain(*parsed)], sentences.training)
-    return Corpus(
+    return ProbingCorpus(
         files=[f for f in of_kind(files, "text", "treebank", "vectors") if f not in unread],
         sentences=sentences,
         neighbours=neighbours,
@@ -78,7 +78,7 @@ def load_corpus(paths: Sequence[Path], preset: Preset) -> Corpus:
     )
 
 
-def random_sentences(alphabet: Alphabet, count: int, longest: int) -> Parts[Words]:
+def random_sentences(alphabet: Alphabet, count: int, longest: int) -> Splits[Words]:
     """For a network that reads no text. Each has odds of its own, so that symbols go missing."""
     rng = np.random.default_rng(0)
     drawn = (
@@ -89,7 +89,7 @@ def random_sentences(alphabet: Alphabet, count: int, longest: int) -> Parts[Word
             strict=True,
         )
     )
-    parts: Parts[Words] = Parts()
+    parts: Splits[Words] = Splits()
     for sentence in dict.fromkeys(drawn):
         parts[part_of(sentence)].append(sentence)
     return parts

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from rnn2fsa.arrays import Floats
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.errors import InputError
-from rnn2fsa.experiments.probing.corpus import Corpus
+from rnn2fsa.experiments.probing.corpus import ProbingCorpus
 from rnn2fsa.experiments.text import layers
 from rnn2fsa.experiments.text.sentences import Words
 from rnn2fsa.networks.batching import Padded, at_ends, mirrored
@@ -36,11 +36,11 @@ class Encoder(ABC):
         return sentences
 
 
-class Trained(Encoder, nn.Module):
+class TrainedEncoder(Encoder, nn.Module):
     rate: float
     embedding: nn.Embedding
 
-    def __init__(self, corpus: Corpus, size: int, batch: int, device: str) -> None:
+    def __init__(self, corpus: ProbingCorpus, size: int, batch: int, device: str) -> None:
         nn.Module.__init__(self)
         self.vocabulary, self.batch, self.device = corpus.vocabulary, batch, device
         self.noise = layers.NoiseWords(corpus.vocabulary.counts, device)
@@ -70,12 +70,12 @@ class Trained(Encoder, nn.Module):
         return nn.Embedding(rows, size, _weight=torch.randn(rows, size) * 0.3)
 
 
-class Cbow(Trained):
+class Cbow(TrainedEncoder):
     """The mean of word vectors, which are trained to predict a word from its neighbours."""
 
     rate = 2e-2
 
-    def __init__(self, corpus: Corpus, size: int, batch: int, device: str) -> None:
+    def __init__(self, corpus: ProbingCorpus, size: int, batch: int, device: str) -> None:
         super().__init__(corpus, size, batch, device)
         self._training = self.vocabulary.encode(corpus.sentences.training)
         self._development = self.vocabulary.encode(corpus.sentences.development[:_MOST_SCORED])
@@ -101,7 +101,7 @@ class Cbow(Trained):
         return self.noise.loss(means, symbols[within], self.predicted, rng)
 
 
-class AutoEncoder(Trained):
+class AutoEncoder(TrainedEncoder):
     """The vector is an LSTM's last output. From it, a second LSTM writes the sentence backwards.
 
     That order is much faster to learn, since the first words to write are the last that were read.
@@ -110,7 +110,7 @@ class AutoEncoder(Trained):
     rate = 8e-3
     _writes_backward = True
 
-    def __init__(self, corpus: Corpus, size: int, batch: int, device: str) -> None:
+    def __init__(self, corpus: ProbingCorpus, size: int, batch: int, device: str) -> None:
         super().__init__(corpus, _EMBEDDING, batch, device)
         self.shape = Shape(cell="lstm", size=size, layers=1, embedding=_EMBEDDING)
         self.rnn = nn.LSTM(_EMBEDDING, size, batch_first=True)
@@ -159,7 +159,7 @@ class AutoEncoder(Trained):
         rows = zip(torch.cat(words, dim=1).tolist(), lengths.tolist(), strict=True)
         return [self.vocabulary.words.decode(row[:length])[::-1] for row, length in rows]
 
-    def _pairs(self, corpus: Corpus) -> list[list[tuple[Words, Words]]]:
+    def _pairs(self, corpus: ProbingCorpus) -> list[list[tuple[Words, Words]]]:
         parts = (corpus.sentences.training, corpus.sentences.development)
         return [[(sentence, sentence) for sentence in part] for part in parts]
 
@@ -186,7 +186,7 @@ class SkipThought(AutoEncoder):
 
     _writes_backward = False
 
-    def _pairs(self, corpus: Corpus) -> list[list[tuple[Words, Words]]]:
+    def _pairs(self, corpus: ProbingCorpus) -> list[list[tuple[Words, Words]]]:
         if not corpus.neighbours.training or not corpus.neighbours.development:
             raise InputError(
                 "skip-thought needs neighbouring sentences. Give text with a whole paragraph on "

@@ -6,8 +6,8 @@ from itertools import groupby
 import numpy as np
 
 from rnn2fsa.experiments.probing.bench import Frozen
-from rnn2fsa.experiments.probing.corpus import Corpus
-from rnn2fsa.experiments.protocol import Column, Plot, Run, Series, Table
+from rnn2fsa.experiments.probing.corpus import ProbingCorpus
+from rnn2fsa.experiments.protocol import Column, Plot, ResultTable, Run, Series
 from rnn2fsa.experiments.text import english
 from rnn2fsa.experiments.text.finding import names_of
 
@@ -33,7 +33,7 @@ _STATES = (
 )
 
 
-def tables(runs: Sequence[Run]) -> list[Table]:
+def tables(runs: Sequence[Run]) -> list[ResultTable]:
     probes = [run for run in runs if run["task"] != "state"]
     swept: dict[tuple[str, int], Run] = {}
     for run in probes:
@@ -42,11 +42,13 @@ def tables(runs: Sequence[Run]) -> list[Table]:
             swept.setdefault((run["model"], row["size"]), {}).update(cells)
     tasks = [Column(task, task, "share") for task in dict.fromkeys(run["task"] for run in probes)]
     made = [
-        Table("Probes", _PROBES, probes, "On sentences that nothing was trained on in this run."),
-        Table(
+        ResultTable(
+            "Probes", _PROBES, probes, "On sentences that nothing was trained on in this run."
+        ),
+        ResultTable(
             "By size", (*_FIGURES[:2], *tasks, Column("bleu", "BLEU", "number")), [*swept.values()]
         ),
-        Table(
+        ResultTable(
             "The automaton's state from the hidden state",
             _STATES,
             [run for run in runs if run["task"] == "state"],
@@ -92,7 +94,7 @@ def norm_plot(model: str, frozen: Frozen) -> Plot:
     )
 
 
-def notes(corpus: Corpus) -> list[str]:
+def notes(corpus: ProbingCorpus) -> list[str]:
     training, development, test = map(len, corpus.probed)
     return [
         f"Read {names_of(corpus.files)}." if corpus.files else english.NOTE,

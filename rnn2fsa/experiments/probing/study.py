@@ -7,13 +7,13 @@ from pathlib import Path
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.probing import given, reporting
 from rnn2fsa.experiments.probing.bench import Bench, Frozen
-from rnn2fsa.experiments.probing.corpus import Corpus, load_corpus, random_sentences
+from rnn2fsa.experiments.probing.corpus import ProbingCorpus, load_corpus, random_sentences
 from rnn2fsa.experiments.probing.encoders import (
     AutoEncoder,
     Cbow,
     Encoder,
     SkipThought,
-    Trained,
+    TrainedEncoder,
     bleu,
 )
 from rnn2fsa.experiments.probing.networks import Network
@@ -33,7 +33,7 @@ from rnn2fsa.networks.training.trainer import FUSED_ADAM, seeded
 TASKS = (*ASKERS, "state")
 MODELS = ("cbow", "glove", "autoencoder", "skip-thought")
 
-_TRAINED: dict[str, type[Trained]] = {
+_TRAINED: dict[str, type[TrainedEncoder]] = {
     "cbow": Cbow,
     "autoencoder": AutoEncoder,
     "skip-thought": SkipThought,
@@ -68,7 +68,7 @@ def _plan(setup: Setup) -> Plan:
     return Plan(cases, partial(_report, corpus, notes))
 
 
-def _report(corpus: Corpus, notes: list[str], runs: list[Run]) -> Results:
+def _report(corpus: ProbingCorpus, notes: list[str], runs: list[Run]) -> Results:
     if not runs:
         cause = " ".join(notes) or (
             "The task state needs an encoder that can be stepped, and the others enough "
@@ -85,7 +85,7 @@ def _report(corpus: Corpus, notes: list[str], runs: list[Run]) -> Results:
     )
 
 
-def _ready_encoder(model: str, corpus: Corpus) -> Encoder:
+def _ready_encoder(model: str, corpus: ProbingCorpus) -> Encoder:
     if model == "glove":
         return given.AveragedVectors(corpus.vectors)
     if ":" in model and not Path(model).exists():
@@ -93,7 +93,7 @@ def _ready_encoder(model: str, corpus: Corpus) -> Encoder:
     return Network(Path(model), corpus.vocabulary.lexicon)
 
 
-def _probe_ready(corpus: Corpus, encoder: Encoder, trial: Trial) -> list[Run]:
+def _probe_ready(corpus: ProbingCorpus, encoder: Encoder, trial: Trial) -> list[Run]:
     setup, preset, notes = trial.setup, PRESETS[trial.setup.preset], trial.found.notes
     parts = [encoder.spelled(part) for part in corpus.probed]
     if isinstance(encoder, Network) and not all(map(encoder.reads, parts)):
@@ -116,14 +116,16 @@ def _probe_ready(corpus: Corpus, encoder: Encoder, trial: Trial) -> list[Run]:
     return runs
 
 
-def _probe_trained(corpus: Corpus, own_bench: Callable[[], Bench], trial: Trial) -> list[Run]:
+def _probe_trained(
+    corpus: ProbingCorpus, own_bench: Callable[[], Bench], trial: Trial
+) -> list[Run]:
     preset, bench, kind = PRESETS[trial.setup.preset], own_bench(), _TRAINED[trial.model]
     tasks = _answerable(bench, trial)
     has_states = "state" in trial.setup.tasks and issubclass(kind, AutoEncoder)
     if not tasks and not has_states:
         return []
 
-    def untrained(size: int) -> Trained:
+    def untrained(size: int) -> TrainedEncoder:
         with seeded(trial.setup.seed):
             return kind(corpus, size, preset.batch, trial.setup.device).to(trial.setup.device)
 
@@ -150,7 +152,7 @@ def _probe_trained(corpus: Corpus, own_bench: Callable[[], Bench], trial: Trial)
     return runs
 
 
-def _train(encoder: Trained, label: str, trial: Trial) -> None:
+def _train(encoder: TrainedEncoder, label: str, trial: Trial) -> None:
     preset, optimiser = PRESETS[trial.setup.preset], FUSED_ADAM
     if preset.uses_muon and isinstance(encoder, AutoEncoder):
         tables = [encoder.embedding.weight, encoder.predicted.weight]

@@ -14,7 +14,7 @@ from rnn2fsa.experiments.reading import cloze, formats
 from rnn2fsa.experiments.reading.questions import Question, Story
 from rnn2fsa.experiments.reading.stories import made_stories
 from rnn2fsa.experiments.text.finding import DataFile, find_files, is_prose
-from rnn2fsa.experiments.text.sentences import Part, Parts, Words, hashed
+from rnn2fsa.experiments.text.sentences import Part, Splits, Words, hashed
 from rnn2fsa.files import check_readable
 
 MAX_FILES = 2_000_000
@@ -33,8 +33,8 @@ _FEWEST_ARTICLES = 10
 
 
 @dataclass(frozen=True)
-class Task:
-    parts: Parts[Question]
+class ReadingTask:
+    parts: Splits[Question]
     answers: Words  # all that training has, where the files give no choices
     copies: bool  # whether only those in the passage are choices
     note: str
@@ -51,7 +51,7 @@ def find_tasks(paths: Sequence[Path]) -> dict[str, list[Path]]:
     return {task: sorted(files.values()) for task, files in found.items()}
 
 
-def read_task(name: str, files: Sequence[Path], most_files: int) -> Task:
+def read_task(name: str, files: Sequence[Path], most_files: int) -> ReadingTask:
     answer_files = [file for file in files if _task_of(file) == _ANSWERS]
     files = [file for file in files if _task_of(file) != _ANSWERS]
     if name.startswith("babi"):
@@ -71,7 +71,7 @@ def read_task(name: str, files: Sequence[Path], most_files: int) -> Task:
     return _task(name, stories, f"read {source}")
 
 
-def made_task(name: str, questions: int) -> Task:
+def made_task(name: str, questions: int) -> ReadingTask:
     stories = made_stories(questions, about_things=name == "babi2")
     return _task(name, {"training": stories}, "generated")
 
@@ -120,7 +120,7 @@ def _stories(name: str, files: Sequence[Path], answer_files: Sequence[Path]) -> 
     return list(filter(None, map(cloze.cloze_questions, articles)))
 
 
-def _task(name: str, stories: dict[Part, list[Story]], source: str) -> Task:
+def _task(name: str, stories: dict[Part, list[Story]], source: str) -> ReadingTask:
     parts = _divided(stories)
     held = {(q.passage, q.query) for q in parts.development + parts.test}
     count = len(parts.training)
@@ -136,7 +136,7 @@ def _task(name: str, stories: dict[Part, list[Story]], source: str) -> Task:
     note = f"{name}: {source}; {counted}."
     if removed := count - sizes[0]:
         note += f" Training lost {removed:,} that are also held out."
-    return Task(parts, answers, copies, note)
+    return ReadingTask(parts, answers, copies, note)
 
 
 def _choices(question: Question, answers: Words, copies: bool) -> tuple[Words, ...]:
@@ -144,14 +144,14 @@ def _choices(question: Question, answers: Words, copies: bool) -> tuple[Words, .
     return tuple((answer,) for answer in present or answers)
 
 
-def _divided(stories: dict[Part, list[Story]]) -> Parts[Question]:
+def _divided(stories: dict[Part, list[Story]]) -> Splits[Question]:
     """A part that has no file is cut from training. Where that has none, all files are pooled.
 
     Whole stories are cut, by count, so that even a few books give every part one.
     """
     if "training" not in stories:
         stories = {"training": list(chain.from_iterable(stories.values()))}
-    parts: Parts[Question] = Parts()
+    parts: Splits[Question] = Splits()
     waiting = sorted(stories.pop("training"), key=lambda story: hashed(story[-1].passage))
     shares: dict[Part, float] = {"test": 0.15, "development": 0.1}
     for part, count in [(part, math.ceil(len(waiting) * shares[part])) for part in shares]:

@@ -10,10 +10,10 @@ import numpy as np
 
 from rnn2fsa.arrays import Bools
 from rnn2fsa.errors import InputError
-from rnn2fsa.experiments.protocol import Column, Plot, Results, Run, Setup, Table
+from rnn2fsa.experiments.protocol import Column, Plot, Results, ResultTable, Run, Setup
 from rnn2fsa.experiments.reading import baselines, data, stories
-from rnn2fsa.experiments.reading.data import Task
-from rnn2fsa.experiments.reading.training import PRESETS, Encoded
+from rnn2fsa.experiments.reading.data import ReadingTask
+from rnn2fsa.experiments.reading.training import PRESETS, EncodedTask
 from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.experiments.text.figures import accuracy_figures
 from rnn2fsa.experiments.text.heat import heat_map
@@ -47,7 +47,7 @@ def _plan(setup: Setup) -> Plan:
             task = data.read_task(name, files[name], preset.files)
         else:
             task = data.made_task(name, preset.made_questions)
-        measure = partial(_measure, task, cache(partial(Encoded, task, preset)))
+        measure = partial(_measure, task, cache(partial(EncodedTask, task, preset)))
         cases += [Case(name, model, measure) for model in models]
         notes.append(task.note)
     if not cases:
@@ -57,7 +57,7 @@ def _plan(setup: Setup) -> Plan:
     return Plan(cases, partial(_report, notes))
 
 
-def _measure(task: Task, encoded: Callable[[], Encoded], trial: Trial) -> Run:
+def _measure(task: ReadingTask, encoded: Callable[[], EncodedTask], trial: Trial) -> Run:
     if trial.model in READERS:
         right, figures = _reader(encoded(), trial)
     else:
@@ -71,7 +71,7 @@ def _report(notes: list[str], runs: list[Run]) -> Results:
     return Results(
         summary=" ".join(_verdict(list(group)) for _, group in by_task),
         runs=runs,
-        tables=[Table("Reading", _COLUMNS, runs, "On held-out questions.")],
+        tables=[ResultTable("Reading", _COLUMNS, runs, "On held-out questions.")],
         notes=notes,
     )
 
@@ -95,7 +95,7 @@ def _task_names(setup: Setup, files: dict[str, list[Path]]) -> list[str]:
     return [n for n in have if n in _USUAL or not (has_usual and n.startswith("babi"))]
 
 
-def _baseline(model: str, task: Task, seed: int) -> tuple[Bools, Run]:
+def _baseline(model: str, task: ReadingTask, seed: int) -> tuple[Bools, Run]:
     more = {}
     if model == "distance":
         more["penalty"] = baselines.best_penalty(task.parts.development, seed)
@@ -103,7 +103,7 @@ def _baseline(model: str, task: Task, seed: int) -> tuple[Bools, Run]:
     return baselines.outcomes(baseline, task.parts.test, seed), more
 
 
-def _reader(encoded: Encoded, trial: Trial) -> tuple[Bools, Run]:
+def _reader(encoded: EncodedTask, trial: Trial) -> tuple[Bools, Run]:
     network, fitted = encoded.train(trial)
     reader = Reader(network, encoded.vocabulary, encoded.task.answers)
     architecture = {"name": "reader", **asdict(network.shape)}
@@ -114,7 +114,7 @@ def _reader(encoded: Encoded, trial: Trial) -> tuple[Bools, Run]:
     return encoded.test.outcomes(network, trial.setup.seed), figures
 
 
-def _heat_maps(reader: Reader, task: Task, trial: Trial) -> list[Plot]:
+def _heat_maps(reader: Reader, task: ReadingTask, trial: Trial) -> list[Plot]:
     """Of a test question that is chosen by its length alone."""
     shown = min(task.parts.test, key=lambda q: abs(len(q.passage + q.query) - _SHOWN_WORDS))
     if len(shown.passage + shown.query) > _MOST_SHOWN_WORDS:

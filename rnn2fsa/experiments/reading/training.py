@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy
 
 from rnn2fsa.arrays import Bools, Ints
 from rnn2fsa.automata.alphabet import Alphabet
-from rnn2fsa.experiments.reading.data import Task
+from rnn2fsa.experiments.reading.data import ReadingTask
 from rnn2fsa.experiments.reading.questions import Question
 from rnn2fsa.experiments.runner import Trial
 from rnn2fsa.experiments.text.fitting import train
@@ -60,10 +60,10 @@ PRESETS = {
 }  # fmt: skip
 
 
-class Encoded:
+class EncodedTask:
     """A task as the networks read it."""
 
-    def __init__(self, task: Task, preset: Preset) -> None:
+    def __init__(self, task: ReadingTask, preset: Preset) -> None:
         self.task, self.preset = task, preset
         every = chain(*vars(task.parts).values())
         self.markers = max(len(entities_of(q.passage + q.query)) for q in every)

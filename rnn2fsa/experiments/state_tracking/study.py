@@ -11,7 +11,16 @@ import numpy as np
 from rnn2fsa.arrays import Floats
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.budget import Budget
-from rnn2fsa.experiments.protocol import Column, Drawing, Plot, Results, Run, Series, Setup, Table
+from rnn2fsa.experiments.protocol import (
+    Column,
+    Drawing,
+    Plot,
+    Results,
+    ResultTable,
+    Run,
+    Series,
+    Setup,
+)
 from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.extraction.finite.result import Extraction
 from rnn2fsa.files import make_folder
@@ -150,7 +159,7 @@ def _report(preset: _Preset, runs: list[Run]) -> Results:
         f"{lasting} keep it up to {preset.tested_length:,} symbols, and "
         f"{sum(run['verdict'] == 'proved' for run in runs)} are proved for every length.",
         runs=runs,
-        tables=[Table("State tracking", _COLUMNS, runs, note)],
+        tables=[ResultTable("State tracking", _COLUMNS, runs, note)],
         plots=[_plot(task, [run for run in runs if run["task"] == task]) for task in tasks],
     )
 

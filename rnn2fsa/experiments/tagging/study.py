@@ -15,14 +15,14 @@ from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.errors import InputError
-from rnn2fsa.experiments.protocol import Column, Results, Run, Setup, Table
+from rnn2fsa.experiments.protocol import Column, Results, ResultTable, Run, Setup
 from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.experiments.text import english, layers
 from rnn2fsa.experiments.text.figures import accuracy_figures, share
 from rnn2fsa.experiments.text.finding import find_files, of_kind
 from rnn2fsa.experiments.text.fitting import train
 from rnn2fsa.experiments.text.saving import Teaching, save_teacher
-from rnn2fsa.experiments.text.sentences import Parts, Sentence, Words
+from rnn2fsa.experiments.text.sentences import Sentence, Splits, Words
 from rnn2fsa.experiments.text.treebanks import treebank_parts
 from rnn2fsa.experiments.text.vectors import read_vectors
 from rnn2fsa.networks.batching import Padded, mirrored
@@ -119,7 +119,7 @@ def _plan(setup: Setup) -> Plan:
 
 
 def _measure(
-    parts: Parts[Sentence],
+    parts: Splits[Sentence],
     forms: Alphabet,
     tags: Alphabet,
     vectors: dict[str, Floats],
@@ -166,7 +166,7 @@ def _report(notes: list[str], runs: list[Run]) -> Results:
         summary=f"The BiLSTM tags {run['accuracy']:.1%} of {run['count']:,} held-out words "
         f"rightly, and each word's most frequent tag {run['baseline']:.1%}.",
         runs=runs,
-        tables=[Table("Parts of speech", _COLUMNS, run["by"], "On held-out sentences.")],
+        tables=[ResultTable("Parts of speech", _COLUMNS, run["by"], "On held-out sentences.")],
         notes=notes,
     )
 
@@ -204,7 +204,7 @@ def _beginnings(sentences: Sequence[Sentence]) -> list[Words]:
     return [_forms(s)[: index % len(s) + 1] for index, s in enumerate(sentences)]
 
 
-def _remove_overlap(parts: Parts[Sentence]) -> int:
+def _remove_overlap(parts: Splits[Sentence]) -> int:
     held = set(map(_forms, parts.development + parts.test))
     before = len(parts.training)
     parts.training[:] = [sentence for sentence in parts.training if _forms(sentence) not in held]

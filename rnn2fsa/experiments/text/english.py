@@ -6,7 +6,7 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from rnn2fsa.experiments.text.sentences import Parts, Sentence, Token, part_of, words_of
+from rnn2fsa.experiments.text.sentences import Sentence, Splits, Token, part_of, words_of
 
 NOTE = (
     "No --data was given, so the text comes from the small grammar of English that rnn2fsa ships. "
@@ -30,8 +30,8 @@ def made_paragraphs(sentences: int) -> list[list[Sentence]]:
     return paragraphs
 
 
-def made_treebank(sentences: int) -> Parts[Sentence]:
-    parts: Parts[Sentence] = Parts()
+def made_treebank(sentences: int) -> Splits[Sentence]:
+    parts: Splits[Sentence] = Splits()
     for paragraph in made_paragraphs(sentences):
         for sentence in paragraph:
             parts[part_of(words_of(sentence))].append(sentence)

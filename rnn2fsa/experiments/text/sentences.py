@@ -38,7 +38,7 @@ Sentence = tuple[Token, ...]
 
 
 @dataclass(frozen=True)
-class Parts(Generic[T]):
+class Splits(Generic[T]):
     training: list[T] = field(default_factory=list)
     development: list[T] = field(default_factory=list)
     test: list[T] = field(default_factory=list)

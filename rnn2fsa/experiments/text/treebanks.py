@@ -8,7 +8,7 @@ from pathlib import Path
 from rnn2fsa.automata.spelling import line_error, located, quoted
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.text.finding import DataFile, numbered_lines
-from rnn2fsa.experiments.text.sentences import MAX_WORDS, Parts, Sentence, Token, part_of, words_of
+from rnn2fsa.experiments.text.sentences import MAX_WORDS, Sentence, Splits, Token, part_of, words_of
 
 _COLUMNS = 10
 _NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # the span of a contraction, or an empty node
@@ -24,13 +24,13 @@ def read_treebank(path: Path) -> list[Sentence]:
     return list(filter(None, sentences))
 
 
-def treebank_parts(files: Sequence[DataFile], test_share: float = 0) -> Parts[Sentence]:
+def treebank_parts(files: Sequence[DataFile], test_share: float = 0) -> Splits[Sentence]:
     """By the files' names. A part that no file is named for is cut from the others.
 
     `test_share` of the other sentences join the test files' own.
     """
     named = {file.part or "training" for file in files}
-    parts: Parts[Sentence] = Parts()
+    parts: Splits[Sentence] = Splits()
     for file in files:
         role = file.part or "training"
         is_lowest = role == next(p for p in ("training", "development", "test") if p in named)

@@ -10,7 +10,7 @@ from rnn2fsa.experiments.protocol import Run
 from rnn2fsa.experiments.runner import Trial
 from rnn2fsa.experiments.transduction.pictures import memory_plots
 from rnn2fsa.experiments.transduction.presets import Preset, preset_for
-from rnn2fsa.languages.transduction.tasks import Corpus, coarse_and_fine
+from rnn2fsa.languages.transduction.tasks import ParallelCorpus, coarse_and_fine
 from rnn2fsa.networks.memory.controllers import ControllerShape, MemoryLSTM
 from rnn2fsa.networks.memory.joint import JointNetwork
 from rnn2fsa.networks.memory.transducer import Transducer
@@ -20,7 +20,7 @@ from rnn2fsa.networks.training.transducing import Transducing
 _SOLVED_LOSS = 5e-3  # on development pairs; above it, a deque gets its second start
 
 
-def run_cell(corpus: Corpus, trial: Trial) -> Run:
+def run_cell(corpus: ParallelCorpus, trial: Trial) -> Run:
     model, setup, preset = trial.model, trial.setup, preset_for(trial.setup.preset, trial.task)
     shape = ControllerShape(
         model=model,
@@ -47,7 +47,12 @@ def run_cell(corpus: Corpus, trial: Trial) -> Run:
 
 
 def _trained(
-    shape: ControllerShape, corpus: Corpus, preset: Preset, trial: Trial, *, as_stacks: bool = False
+    shape: ControllerShape,
+    corpus: ParallelCorpus,
+    preset: Preset,
+    trial: Trial,
+    *,
+    as_stacks: bool = False,
 ) -> tuple[JointNetwork, Fitted]:
     with seeded(trial.setup.seed):
         network = JointNetwork(shape, len(corpus.sources), len(corpus.targets))
@@ -63,13 +68,13 @@ def _trained(
     return network, trial.fit(network, loss, stages[-1].score, preset.schedule, preset.optimiser)
 
 
-def _up_to(corpus: Corpus, longest: float) -> Corpus:
+def _up_to(corpus: ParallelCorpus, longest: float) -> ParallelCorpus:
     """A grammar with no such short source keeps them all."""
     short = [pair for pair in corpus.training if len(pair[0]) <= longest]
     return replace(corpus, training=short or corpus.training)
 
 
-def _figures(transducer: Transducer, corpus: Corpus, beam: int) -> Run:
+def _figures(transducer: Transducer, corpus: ParallelCorpus, beam: int) -> Run:
     """The baseline always writes the commonest training target."""
     sources, targets = zip(*corpus.test, strict=True)
     coarse, fine = coarse_and_fine(transducer.transduce_all(sources, beam=beam), targets)

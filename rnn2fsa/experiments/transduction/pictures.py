@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 
 from rnn2fsa.experiments.protocol import Plot, Run, Series
-from rnn2fsa.languages.transduction.tasks import Corpus
+from rnn2fsa.languages.transduction.tasks import ParallelCorpus
 from rnn2fsa.networks.memory.controllers import MemoryLSTM
 from rnn2fsa.networks.memory.joint import JointNetwork
 
@@ -25,7 +25,7 @@ def convergence(task: str, runs: Sequence[Run]) -> Plot:
 
 
 @torch.no_grad()
-def memory_plots(name: str, network: JointNetwork, corpus: Corpus) -> list[Plot]:
+def memory_plots(name: str, network: JointNetwork, corpus: ParallelCorpus) -> list[Plot]:
     """Along the shortest test pair, with its true target fed in."""
     controller = network.controller
     if not isinstance(controller, MemoryLSTM):

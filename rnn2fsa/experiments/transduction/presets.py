@@ -6,7 +6,7 @@ from functools import partial
 
 import torch
 
-from rnn2fsa.languages.transduction.tasks import Lengths
+from rnn2fsa.languages.transduction.tasks import SourceLengths
 from rnn2fsa.networks.training.optimisers import MuonWithAdam
 from rnn2fsa.networks.training.trainer import Optimiser, Schedule
 
@@ -14,7 +14,7 @@ from rnn2fsa.networks.training.trainer import Optimiser, Schedule
 @dataclass(frozen=True, kw_only=True)
 class Preset:
     symbols: int  # of copy, reversal and bigram
-    lengths: Lengths
+    lengths: SourceLengths
     sum_digits: int
     program_digits: int
     nesting: int
@@ -35,7 +35,7 @@ class Preset:
 
 _QUICK = Preset(
     symbols=32,
-    lengths=Lengths(1, 16),
+    lengths=SourceLengths(1, 16),
     sum_digits=3,
     program_digits=2,
     nesting=2,
@@ -56,7 +56,7 @@ PRESETS = {
     "smoke": replace(
         _QUICK,
         symbols=4,
-        lengths=Lengths(1, 6),
+        lengths=SourceLengths(1, 6),
         sum_digits=2,
         program_digits=1,
         nesting=1,
@@ -74,7 +74,7 @@ PRESETS = {
     "standard": replace(
         _QUICK,
         symbols=128,
-        lengths=Lengths(8, 64),
+        lengths=SourceLengths(8, 64),
         development=200,
         batch=32,
         schedule=replace(_QUICK.schedule, steps=2000, check_every=200),
@@ -82,7 +82,7 @@ PRESETS = {
     ),
     "paper": Preset(
         symbols=128,
-        lengths=Lengths(8, 64),
+        lengths=SourceLengths(8, 64),
         sum_digits=9,
         program_digits=4,
         nesting=3,

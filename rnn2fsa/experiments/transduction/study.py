@@ -6,15 +6,21 @@ from itertools import groupby
 from pathlib import Path
 
 from rnn2fsa.errors import InputError
-from rnn2fsa.experiments.protocol import Column, Results, Run, Setup, Table
+from rnn2fsa.experiments.protocol import Column, Results, ResultTable, Run, Setup
 from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.experiments.transduction.cell import run_cell
 from rnn2fsa.experiments.transduction.pictures import convergence
 from rnn2fsa.experiments.transduction.presets import PAPER, Preset, preset_for
 from rnn2fsa.languages.transduction.grammar import TransductionGrammar
 from rnn2fsa.languages.transduction.itg_syntax import NAMED, named_rules, read_rules
-from rnn2fsa.languages.transduction.programs import Addition, Program
-from rnn2fsa.languages.transduction.tasks import REORDERINGS, Corpus, Reordering, Task, draw_corpus
+from rnn2fsa.languages.transduction.programs import Addition, ProgramTask
+from rnn2fsa.languages.transduction.tasks import (
+    REORDERINGS,
+    ParallelCorpus,
+    Reordering,
+    TransductionTask,
+    draw_corpus,
+)
 from rnn2fsa.networks.memory import controllers
 
 TASKS = (*REORDERINGS, *NAMED, "addition", "program")
@@ -46,7 +52,7 @@ def _plan(setup: Setup) -> Plan:
     tasks = _tasks(setup)
 
     @lru_cache(1)
-    def corpus_of(name: str) -> Corpus:
+    def corpus_of(name: str) -> ParallelCorpus:
         preset = preset_for(setup.preset, name)
         sizes = {"training": preset.training, "development": preset.development}
         return draw_corpus(tasks[name], **sizes, test=preset.test, seed=setup.seed)
@@ -62,12 +68,12 @@ def _report(runs: list[Run]) -> Results:
     return Results(
         summary=_summary(runs),
         runs=runs,
-        tables=[Table("On test sources", _COLUMNS, [_row(run) for run in runs], _NOTE)],
+        tables=[ResultTable("On test sources", _COLUMNS, [_row(run) for run in runs], _NOTE)],
         plots=[convergence(task, list(group)) for task, group in by_task],
     )
 
 
-def _tasks(setup: Setup) -> dict[str, Task]:
+def _tasks(setup: Setup) -> dict[str, TransductionTask]:
     """The user's grammars take the place of the tasks, unless some were asked for."""
     names = () if setup.data and setup.tasks == TASKS else setup.tasks
     tasks = {name: _named_task(name, preset_for(setup.preset, name)) for name in names}
@@ -77,11 +83,11 @@ def _tasks(setup: Setup) -> dict[str, Task]:
     return tasks
 
 
-def _named_task(name: str, preset: Preset) -> Task:
+def _named_task(name: str, preset: Preset) -> TransductionTask:
     if name == "addition":
         return Addition(preset.sum_digits)
     if name == "program":
-        return Program(preset.program_digits, preset.nesting)
+        return ProgramTask(preset.program_digits, preset.nesting)
     if name in NAMED:
         return TransductionGrammar(named_rules(name), preset.lengths)
     return Reordering(name, preset.symbols, preset.lengths)

@@ -47,7 +47,7 @@ class WordLevel:
         parts: list[WordBatch | None] = [None] * 3
         if self._own is not None:
             parts = [*Supply.divided(self._own, request.seed)]
-        meter = meter.part(shares.SENTENCES, of_queries=0.99)
+        meter = meter.part(shares.SENTENCES, of_queries=shares.SENTENCE_QUERIES)
         choosing, self.held_out, feed = (
             self._read(part, meter.part(share))
             for part, share in zip(parts, (*shares.HELD_OUT_SENTENCES, 1), strict=True)

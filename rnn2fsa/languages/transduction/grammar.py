@@ -8,7 +8,7 @@ from itertools import accumulate
 from random import Random
 
 from rnn2fsa.automata.alphabet import Alphabet
-from rnn2fsa.languages.transduction.tasks import Lengths, Pair
+from rnn2fsa.languages.transduction.tasks import Pair, SourceLengths
 
 Terminal = tuple[str, str]  # its source and target forms; one may be empty
 Item = str | Terminal
@@ -32,7 +32,7 @@ class Rule:
 class TransductionGrammar:
     """A task. The first rule's name is the start."""
 
-    def __init__(self, rules: Sequence[Rule], lengths: Lengths) -> None:
+    def __init__(self, rules: Sequence[Rule], lengths: SourceLengths) -> None:
         self._start, self._lengths = rules[0].name, lengths
         terminals = [item for rule in rules for item in rule.items if isinstance(item, tuple)]
         self.sources = _alphabet(source for source, _ in terminals)

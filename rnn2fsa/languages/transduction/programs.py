@@ -20,7 +20,7 @@ _OPERATIONS: tuple[Operation, ...] = ("+", "+", "-", "-", "*", "*", "<", ">", "=
 
 
 @dataclass(frozen=True)
-class Tree:
+class SyntaxTree:
     """An operation on a smaller tree and on numbers.
 
     `<` and `>` choose between the smaller tree and a number, `=` names it, and `+=` and `-=` change
@@ -28,13 +28,13 @@ class Tree:
     """
 
     operation: Operation
-    inner: "Tree | int"
+    inner: "SyntaxTree | int"
     numbers: tuple[int, int, int]
     small: int  # a factor, or a loop's turns
     name: str
 
 
-def value_of(tree: Tree | int) -> int:
+def value_of(tree: SyntaxTree | int) -> int:
     if isinstance(tree, int):
         return tree
     inner, (a, b, c) = value_of(tree.inner), tree.numbers
@@ -50,12 +50,12 @@ def value_of(tree: Tree | int) -> int:
     }[tree.operation]
 
 
-def text_of(tree: Tree | int) -> str:
+def text_of(tree: SyntaxTree | int) -> str:
     statements, expression = _written(tree)
     return "\n".join([*statements, f"print({expression})"])
 
 
-def _written(tree: Tree | int) -> tuple[list[str], str]:
+def _written(tree: SyntaxTree | int) -> tuple[list[str], str]:
     """The statements that must come first, and the expression."""
     if isinstance(tree, int):
         return [], str(tree)
@@ -72,19 +72,19 @@ def _written(tree: Tree | int) -> tuple[list[str], str]:
     return [*lines, f"{name}={inner}", f"for x in range({tree.small}):{name}{sign}{a}"], name
 
 
-def draw_tree(rng: Random, digits: int, nesting: int) -> Tree | int:
+def draw_tree(rng: Random, digits: int, nesting: int) -> SyntaxTree | int:
     """Factors and loops stay small, at most 4 times `digits`, as in the paper."""
     top = 10**digits
-    tree: Tree | int = rng.randrange(1, top)
+    tree: SyntaxTree | int = rng.randrange(1, top)
     for _ in range(nesting):
         numbers = (rng.randrange(1, top), rng.randrange(1, top), rng.randrange(1, top))
         small = rng.randint(1, 4 * digits)
-        tree = Tree(rng.choice(_OPERATIONS), tree, numbers, small, rng.choice(_NAMES))
+        tree = SyntaxTree(rng.choice(_OPERATIONS), tree, numbers, small, rng.choice(_NAMES))
     return tree
 
 
 @dataclass(frozen=True)
-class Program:
+class ProgramTask:
     digits: int
     nesting: int
 

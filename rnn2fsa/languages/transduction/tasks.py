@@ -16,7 +16,7 @@ MIN_SOURCES = 10
 _PATIENCE = 20_000  # draws in a row that bring nothing
 
 
-class Task(Protocol):
+class TransductionTask(Protocol):
     @property
     def sources(self) -> Alphabet: ...
 
@@ -28,7 +28,7 @@ class Task(Protocol):
 
 
 @dataclass(frozen=True)
-class Lengths:
+class SourceLengths:
     """Of the training sources. Test sources are longer, up to twice as long."""
 
     shortest: int
@@ -54,7 +54,7 @@ REORDERINGS: dict[str, Callable[[Word], Word]] = {
 class Reordering:
     """Uniform words of uniform length, over the symbols 0, 1, 2, ..."""
 
-    def __init__(self, name: str, symbols: int, lengths: Lengths) -> None:
+    def __init__(self, name: str, symbols: int, lengths: SourceLengths) -> None:
         self.sources = self.targets = Alphabet(map(str, range(symbols)))
         self._reorder = REORDERINGS[name]
         unit = 2 if name == "bigram" else 1
@@ -66,7 +66,7 @@ class Reordering:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Corpus:
+class ParallelCorpus:
     sources: Alphabet
     targets: Alphabet
     training: Sequence[Pair]
@@ -74,7 +74,9 @@ class Corpus:
     test: Sequence[Pair]
 
 
-def draw_corpus(task: Task, *, training: int, development: int, test: int, seed: int) -> Corpus:
+def draw_corpus(
+    task: TransductionTask, *, training: int, development: int, test: int, seed: int
+) -> ParallelCorpus:
     """No source is in two parts. A task with few sources gives fewer pairs than were asked for."""
     rng = Random(seed)
     tested = _drawn(task, rng, test, set(), for_test=True)
@@ -88,7 +90,7 @@ def draw_corpus(task: Task, *, training: int, development: int, test: int, seed:
         )
     # The last to appear are the rarest, so the few shortest words stay in training.
     held = dict(islice(reversed(distinct.items()), min(development, len(distinct) // 10)))
-    return Corpus(
+    return ParallelCorpus(
         sources=task.sources,
         targets=task.targets,
         training=[pair for pair in drawn if pair[0] not in held],
@@ -97,7 +99,9 @@ def draw_corpus(task: Task, *, training: int, development: int, test: int, seed:
     )
 
 
-def _drawn(task: Task, rng: Random, count: int, taken: set[Word], *, for_test: bool) -> list[Pair]:
+def _drawn(
+    task: TransductionTask, rng: Random, count: int, taken: set[Word], *, for_test: bool
+) -> list[Pair]:
     """Training pairs may repeat, and test pairs do not."""
     pairs: list[Pair] = []
     misses = 0

@@ -29,6 +29,7 @@ Method = Literal["z3", "edsm", "rpni"]
 MAX_SYMBOLS = 30_000_000
 MAX_STATES = 20_000
 
+_MERGING, _MERGING_UNDER_LIMIT, _EXACT_SEARCH = 0.8, 0.4, 0.5  # shares of the time that is left
 _MAX_TRANSITIONS = 10_000_000
 _STATES_IF_NONE_FITS = 32
 _RETRIES = 200
@@ -121,9 +122,11 @@ def exact_table(
     """The smallest table found that fits every word."""
     limit = _most_states(tree, max_states or MAX_STATES)
     strategies = RPNI if method == "rpni" else EDSM
-    table = merge_exactly(tree, strategies, limit, meter.part(0.4 if max_states else 0.8))
+    table = merge_exactly(
+        tree, strategies, limit, meter.part(_MERGING_UNDER_LIMIT if max_states else _MERGING)
+    )
     # Until something fits, time is kept back for the search that allows mistakes.
-    clock = meter.part(0.5 if table is None else 1)
+    clock = meter.part(_EXACT_SEARCH if table is None else 1)
     apart = apart_prefixes(tree, table, clock)
     lower_bound = len(apart)
     if method == "z3":

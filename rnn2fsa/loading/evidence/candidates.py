@@ -15,13 +15,13 @@ MOST_READINGS = 400
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ReadingCandidate:
     change: Change
     unsigned: int = 0  # its departures from the usual reading of which the file shows no sign
     departures: int = 0
 
-    def plus(self, other: "Candidate") -> "Candidate":
-        return Candidate(
+    def plus(self, other: "ReadingCandidate") -> "ReadingCandidate":
+        return ReadingCandidate(
             {**self.change, **other.change},
             self.unsigned + other.unsigned,
             self.departures + other.departures,
@@ -63,7 +63,7 @@ def starting_points(
 
 def variations(
     starts: Sequence[tuple[Change, Reading]], only: set[str] | None = None
-) -> list[Candidate]:
+) -> list[ReadingCandidate]:
     """The starting points, and what their assumptions offer in their place."""
     found = []
     for change, reading in starts:
@@ -72,24 +72,24 @@ def variations(
         unsigned = (other for other in _combined(axes) if other.unsigned)
         count = MOST_READINGS if len(starts) == 1 else MOST_READINGS // 8
         others = chain(islice(_combined(signed), count), islice(unsigned, 8 * count))
-        found += [Candidate(change).plus(other) for other in others]
+        found += [ReadingCandidate(change).plus(other) for other in others]
     return sorted(found, key=lambda other: (other.unsigned, other.departures))[:MOST_READINGS]
 
 
-def _alternatives(assumption: Assumption, only: set[str] | None) -> list[Candidate]:
+def _alternatives(assumption: Assumption, only: set[str] | None) -> list[ReadingCandidate]:
     signed = assumption.question.answers if assumption.question else ()
     others = [*signed, *(other for other in assumption.alternatives if other not in signed)]
-    return [Candidate(c, int(c not in signed), 1) for c in others if _within(c, only)]
+    return [ReadingCandidate(c, int(c not in signed), 1) for c in others if _within(c, only)]
 
 
-def _combined(axes: Iterable[list[Candidate]]) -> Iterator[Candidate]:
+def _combined(axes: Iterable[list[ReadingCandidate]]) -> Iterator[ReadingCandidate]:
     """One alternative from some of the axes, fewest first."""
     axes = [axis for axis in axes if axis]
     for count in range(len(axes) + 1):
         for chosen in combinations(axes, count):
             for parts in product(*chosen):
                 change = {name: value for part in parts for name, value in part.change.items()}
-                yield Candidate(change, sum(part.unsigned for part in parts), count)
+                yield ReadingCandidate(change, sum(part.unsigned for part in parts), count)
 
 
 def _within(change: Change, only: set[str] | None) -> bool:

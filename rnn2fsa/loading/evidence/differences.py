@@ -19,7 +19,7 @@ _ROUNDS, _PARENTS = 16, 24
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ReadingDifferences:
     words: list[Word]  # shortest first
     answers: list[list[str]]  # of each reading
 
@@ -41,7 +41,7 @@ class Comparison:
         return chosen
 
 
-def compare(readings: Sequence[Reading], given: WordList | None) -> Comparison:
+def compare(readings: Sequence[Reading], given: WordList | None) -> ReadingDifferences:
     """On random words, and on the user's words with their prefixes and splices."""
     alphabets = [reading.model.alphabet.positions for reading in readings]
     shared = [symbol for symbol in alphabets[0] if all(symbol in other for other in alphabets)]
@@ -55,7 +55,7 @@ def compare(readings: Sequence[Reading], given: WordList | None) -> Comparison:
     if others < _RARE_SHARE and all(row == answers[0] for row in answers):
         words = _near_other_answers(readings, words, symbols, rng)
         answers = [_answers(reading, words) for reading in readings]
-    return Comparison(words, answers)
+    return ReadingDifferences(words, answers)
 
 
 def _ordinary_words(

@@ -13,7 +13,7 @@ from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.loading.evidence.candidates import ReadWith
 from rnn2fsa.loading.inference.reading import Reading
-from rnn2fsa.loading.options import Assumption, Question
+from rnn2fsa.loading.options import Ambiguity, Assumption
 
 _SHORT, _LONGER = range(1, 9), range(9, 17)
 _WORDS_OF_A_LENGTH = 144
@@ -94,7 +94,7 @@ def with_doubt_of_pooling(read: ReadWith, usual: Reading) -> Reading:
     others = tuple({"pooling": pooling} for pooling in ("max", "mean"))
     if assumed.flags["pooling"] != "last" or not _seems_pooled(read, usual):
         return usual
-    question = Question("how it pools its states, though its weights suggest that it does", others)
+    question = Ambiguity("how it pools its states, though its weights suggest that it does", others)
     doubted = replace(assumed, question=question)
     return replace(usual, assumptions=[doubted if a is assumed else a for a in usual.assumptions])
 

@@ -15,7 +15,7 @@ import numpy as np
 from rnn2fsa.arrays import Bools
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.errors import InputError
-from rnn2fsa.loading.evidence.candidates import Candidate, ReadWith, variations
+from rnn2fsa.loading.evidence.candidates import ReadingCandidate, ReadWith, variations
 from rnn2fsa.loading.evidence.labels import Labels, beyond_chance
 from rnn2fsa.loading.evidence.lengths import fitting_lengths
 from rnn2fsa.loading.inference.reading import Reading
@@ -31,8 +31,8 @@ _PRODUCTS_FOR_READINGS, _FEWEST_READINGS = 1 << 35, 40
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    candidate: Candidate
+class ScoredReading:
+    candidate: ReadingCandidate
     reading: Reading
     right: Bools
     rank: int  # how many readings had been tried
@@ -45,7 +45,7 @@ class Trial:
     def is_exact(self) -> bool:
         return bool(self.right.all())
 
-    def rules_out(self, other: "Trial") -> bool:
+    def rules_out(self, other: "ScoredReading") -> bool:
         if not self.is_exact:
             return beyond_chance(self.right, other.right, 2 if self.rank == 1 else 3)
         lead = int((~other.right).sum())
@@ -57,10 +57,10 @@ class Trial:
 class Support:
     """The reading that the labels support best, and those that they do not rule out."""
 
-    best: Trial
-    rivals: list[Trial]
-    first: Trial  # the usual reading, if there is one
-    passed_over: Trial | None  # one that fits better, but may do so by luck
+    best: ScoredReading
+    rivals: list[ScoredReading]
+    first: ScoredReading  # the usual reading, if there is one
+    passed_over: ScoredReading | None  # one that fits better, but may do so by luck
     finished: bool
 
 
@@ -113,7 +113,7 @@ class _Race:
     ) -> None:
         self._read, self._options, self._labels = read, options, labels
         right = labels.reproduced(first, labels.all)
-        self.leader = Trial(Candidate(change), first, right, 1)
+        self.leader = ScoredReading(ReadingCandidate(change), first, right, 1)
         self.trials = [self.leader]
         self._tried, self._scans = [change], 0
         padding = first.assumption("pad_to")
@@ -121,7 +121,7 @@ class _Race:
         hard = np.flatnonzero(~right)[: _STAGES[0] // 2]
         self._order = np.concatenate([hard, np.setdiff1d(labels.all, hard)])
 
-    def enter_with_lengths(self, candidate: Candidate, meter: Meter) -> None:
+    def enter_with_lengths(self, candidate: ReadingCandidate, meter: Meter) -> None:
         """An exact fit without padding or cutting ends the search for a length."""
         is_settled = self.leader.is_exact and not _is_resized(self.leader.change)
         is_free = not _is_resized(candidate.change) and "accept" not in candidate.change
@@ -133,9 +133,9 @@ class _Race:
             reading = self._read(candidate.change)
             for change in fitting_lengths(reading, self._options, self._labels, self._order):
                 unsigned = not (self.padding_is_signed and "pad_to" in change)
-                self.enter(candidate.plus(Candidate(change, unsigned, 1)), meter)
+                self.enter(candidate.plus(ReadingCandidate(change, unsigned, 1)), meter)
 
-    def enter(self, candidate: Candidate, meter: Meter) -> None:
+    def enter(self, candidate: ReadingCandidate, meter: Meter) -> None:
         if candidate.change in self._tried:
             return
         meter.spend(0)
@@ -150,11 +150,11 @@ class _Race:
                 seen += len(stage)
         except InputError:
             return
-        self.trials.append(Trial(candidate, reading, right, len(self._tried)))
+        self.trials.append(ScoredReading(candidate, reading, right, len(self._tried)))
         if right.sum() > self.leader.right.sum():
             self.leader = self.trials[-1]
 
-    def _is_behind(self, candidate: Candidate, right: Bools, seen: int) -> bool:
+    def _is_behind(self, candidate: ReadingCandidate, right: Bools, seen: int) -> bool:
         own, leaders = right[self._order[:seen]], self.leader.right[self._order[:seen]]
         if self.leader.is_exact:
             return not own.all()
@@ -165,8 +165,8 @@ class _Race:
         return bool(is_poor or is_no_better)
 
 
-def _support(trials: list[Trial], labels: Labels, finished: bool) -> Support:
-    def merit(trial: Trial) -> tuple[int, int, int]:
+def _support(trials: list[ScoredReading], labels: Labels, finished: bool) -> Support:
+    def merit(trial: ScoredReading) -> tuple[int, int, int]:
         return int(trial.right.sum()), -trial.candidate.unsigned, -trial.candidate.departures
 
     first, passed_over = trials[0], None
@@ -183,7 +183,7 @@ def _support(trials: list[Trial], labels: Labels, finished: bool) -> Support:
     return Support(best, rivals, first, passed_over, finished)
 
 
-def _is_convincing(trial: Trial, plain: Trial, labels: Labels) -> bool:
+def _is_convincing(trial: ScoredReading, plain: ScoredReading, labels: Labels) -> bool:
     """Whether to consider a reading for which the file gives no reason."""
     if trial.is_exact:
         return labels.bits >= math.log2(trial.rank) + SPARE_BITS and (~plain.right).sum() > 2
@@ -195,7 +195,7 @@ def _is_convincing(trial: Trial, plain: Trial, labels: Labels) -> bool:
     return bool(is_good and beyond_chance(trial.right, plain.right, 4))
 
 
-def _only_guesses_length(best: Trial, other: Trial) -> bool:
+def _only_guesses_length(best: ScoredReading, other: ScoredReading) -> bool:
     """Labels that are not all reproduced can show that there is padding, but not how much."""
     sides = {trial.change.get("pad_side") for trial in (best, other)}
     return not best.is_exact and len(sides) == 1 and sides != {None}

@@ -15,7 +15,7 @@ from rnn2fsa.loading.evidence.candidates import starting_points
 from rnn2fsa.loading.evidence.differences import compare
 from rnn2fsa.loading.evidence.labels import Labels, class_names_by_labels, classifier_by_labels
 from rnn2fsa.loading.evidence.margins import nonlinearity_by_weights, with_doubt_of_pooling
-from rnn2fsa.loading.evidence.search import SPARE_BITS, Support, Trial, search
+from rnn2fsa.loading.evidence.search import SPARE_BITS, ScoredReading, Support, search
 from rnn2fsa.loading.inference.reading import Reading
 from rnn2fsa.loading.options import Assumption, Change, ModelOptions, typed
 
@@ -188,7 +188,7 @@ class _Inquiry:
         ways |= {_way(change): change for change in reversed(differing)}
         return [assumption.flags, *reversed(ways.values())] if differing else []
 
-    def _differing(self, best: Trial, rivals: list[Trial]) -> list[Trial]:
+    def _differing(self, best: ScoredReading, rivals: list[ScoredReading]) -> list[ScoredReading]:
         if not rivals:
             return []
         comparison = compare([trial.reading for trial in (best, *rivals)], self.words)

@@ -11,7 +11,7 @@ from rnn2fsa.automata.machines import Output
 from rnn2fsa.errors import InputError
 from rnn2fsa.loading.files.vocabulary import given_classes, saved_classes
 from rnn2fsa.loading.inference.feeding import Feeding
-from rnn2fsa.loading.options import NEXT, NUMBERS, Assumption, ModelOptions, Question
+from rnn2fsa.loading.options import NEXT, NUMBERS, Ambiguity, Assumption, ModelOptions
 from rnn2fsa.networks.protocol import ACCEPTOR
 from rnn2fsa.networks.recurrent.weights import DecisionLayer
 
@@ -108,7 +108,7 @@ def _language_model(feeding: Feeding, options: ModelOptions) -> Assumption:
     question = None
     if feeding.rows <= most and options.threshold is None:
         text = f"whether its {feeding.rows} outputs are next symbols or classes"
-        question = Question(text, ({"classes": NUMBERS},))
+        question = Ambiguity(text, ({"classes": NUMBERS},))
     text = "a language model, since it has an output for each input symbol (--classes)"
     return Assumption(text, (), {"classes": NEXT}, question)
 

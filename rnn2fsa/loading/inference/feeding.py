@@ -23,9 +23,9 @@ from rnn2fsa.loading.options import (
     MAX_PAD_TO,
     NONE,
     ZEROS,
+    Ambiguity,
     Assumption,
     ModelOptions,
-    Question,
     Row,
     Undecided,
     flag,
@@ -135,16 +135,18 @@ def _markers(rows: InputRows, inputs: Inputs, options: ModelOptions) -> list[Ass
     question = None
     if marks := [str(row) for row in usual.values() if row != NONE]:
         answers = (use for use in others if all(use[k] in (v, NONE) for k, v in usual.items()))
-        question = Question(f"whether {' and '.join(marks)} is read with each word", tuple(answers))
+        question = Ambiguity(
+            f"whether {' and '.join(marks)} is read with each word", tuple(answers)
+        )
     elif (unnamed := _unnamed_rows(rows)) and options.reserved is None and len(unsaid) == 2:
         pairs = [(row, NONE) for row in unnamed] + [(NONE, row) for row in unnamed]
         answers = ({"start": start, "end": end} for start, end in [*pairwise(unnamed), *pairs])
         text = f"whether an unnamed row ({listing(list(map(str, unnamed)))}) starts or ends a word"
-        question = Question(text, tuple(answers))
+        question = Ambiguity(text, tuple(answers))
     elif inputs.one_hot and rows.numbered and rows.spare == [inputs.rows - 2, inputs.rows - 1]:
         text = "whether its last two inputs, which no word holds, start and end each word"
         if options.reserved is None and len(unsaid) == 2:
-            question = Question(text, (dict(zip(unsaid, rows.spare, strict=True)),))
+            question = Ambiguity(text, (dict(zip(unsaid, rows.spare, strict=True)),))
     return [Assumption("; ".join(phrases), others, usual, question, None if marks else "")]
 
 
@@ -186,7 +188,7 @@ def _no_padding(
     if not inputs.has_forward and (rows.pad is not None or inputs.zero_rows or first_is_idle):
         pad = rows.as_typed(rows.pad) if rows.pad is not None else feeding.pad_choices[0][0]
         text = f"whether words were padded with {'row ' * isinstance(pad, int)}{pad}"
-        question = Question(text, tuple(change for change in others if change["pad"] == pad))
+        question = Ambiguity(text, tuple(change for change in others if change["pad"] == pad))
     return Assumption("no padding (--pad-to)", others, {"pad_to": 0}, question, "no padding")
 
 

@@ -11,10 +11,10 @@ from rnn2fsa.loading.inference.parts import Matrix, is_under
 from rnn2fsa.loading.options import (
     FROM,
     HEAD_ACTIVATIONS,
+    Ambiguity,
     Assumption,
     Change,
     ModelOptions,
-    Question,
     listed,
 )
 
@@ -92,7 +92,7 @@ def _in_the_gaps(
         others += _with_one_before(known)
         text += f", and none before {head[0].name}"
     likely = tuple(filled(other) for other in ("relu", "linear", "tanh") if other != usual)
-    question = Question(f"which activation follows {head[0].name} in its head", likely)
+    question = Ambiguity(f"which activation follows {head[0].name} in its head", likely)
     text += " (--head-activation)"
     return Assumption(text, others, filled(usual), question if is_open else None)
 
@@ -102,7 +102,7 @@ def _none_before(head: Sequence[Matrix], between: Sequence[str], unplaced: list[
     question = None
     if unplaced:
         answers = tuple({"head_activation": (kind, *between)} for kind in unplaced)
-        question = Question(f"whether its {unplaced[0]} comes before {head[0].name}", answers)
+        question = Ambiguity(f"whether its {unplaced[0]} comes before {head[0].name}", answers)
     text = f"no activation before {head[0].name} (--head-activation)"
     flags = {"head_activation": ("linear", *between)}
     return Assumption(text, _with_one_before(between), flags, question, brief="")

@@ -27,9 +27,9 @@ from rnn2fsa.loading.options import (
     NEXT,
     ONE_HOT,
     POOLINGS,
+    Ambiguity,
     Assumption,
     ModelOptions,
-    Question,
     other_values,
 )
 from rnn2fsa.networks.protocol import Model
@@ -195,7 +195,7 @@ def _cell_assumption(cell: str, *, is_open: bool) -> Assumption:
         f"the cell is {cell} (--nonlinearity)",
         other_values("nonlinearity", CELL_ACTIVATIONS, cell),
         {"nonlinearity": cell},
-        Question(text, other_values("nonlinearity", likely, cell)) if is_open else None,
+        Ambiguity(text, other_values("nonlinearity", likely, cell)) if is_open else None,
     )
 
 
@@ -225,7 +225,7 @@ def _pooling(
     question = None
     if len(top) == 2 and not saved:
         likely = other_values("pooling", ("last-step", "mean", "max"), pooling)
-        question = Question("what its head reads of the two directions", likely)
+        question = Ambiguity("what its head reads of the two directions", likely)
     alternatives, brief = other_values("pooling", others, pooling), None if saved else "last state"
     assumptions.append(Assumption(text, alternatives, {"pooling": pooling}, question, brief))
     return pooling

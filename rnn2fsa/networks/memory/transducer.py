@@ -16,7 +16,7 @@ from rnn2fsa.networks.batching import padded
 from rnn2fsa.networks.memory.controllers import ControllerShape
 from rnn2fsa.networks.memory.decoding import decode
 from rnn2fsa.networks.memory.joint import JointNetwork
-from rnn2fsa.networks.protocol import Model
+from rnn2fsa.networks.protocol import WordWriter
 
 MAX_BEAM = 64
 MAX_SOURCE_LENGTH = 5000
@@ -24,7 +24,7 @@ MAX_SOURCE_LENGTH = 5000
 _FLOATS_AT_ONCE = 1 << 21
 
 
-class Transducer(Model):
+class Transducer(WordWriter):
     """As a classifier, and so to `extract`, it answers with the first symbol that it writes."""
 
     assumptions = ("a transducer's answer to a word is the first symbol that it writes",)

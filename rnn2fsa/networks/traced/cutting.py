@@ -14,7 +14,7 @@ from rnn2fsa.networks.traced.expressions import NEVER, Expressions, NotRecurrent
 
 
 @dataclass(frozen=True)
-class Step:
+class StepExpressions:
     """Expressions in the weights, the leaves "state" and the symbol at position 0."""
 
     initial: list[int]
@@ -24,7 +24,7 @@ class Step:
 
 def possible_steps(
     expressions: Expressions, answer: Callable[[int], list[int]], length: int, takes_empty: bool
-) -> Iterator[Step]:
+) -> Iterator[StepExpressions]:
     """Simplest first, and still untested. `answer(n)` gives the outputs after `n` symbols."""
     cut = _Cut(expressions, [answer(n) for n in range(length, 0, -1)], length)
     zero, one = expressions.literals(0).item(), expressions.literals(1).item()
@@ -39,7 +39,7 @@ def possible_steps(
             pairs = zip(step.following, firsts + (answer(1) if is_kept else []), strict=True)
             following = [expressions.make("where", started, *pair) for pair in pairs]
             initial = [zero] * len(firsts) + empty * is_kept
-            yield Step([*initial, zero], [*following, one], step.scores)
+            yield StepExpressions([*initial, zero], [*following, one], step.scores)
 
 
 class _Cut:
@@ -61,7 +61,7 @@ class _Cut:
                 self._check_repeats(number)
         self._state = self._with_delays(sorted(reached & self._old))
 
-    def steps(self) -> Iterator[tuple[Step, bool]]:
+    def steps(self) -> Iterator[tuple[StepExpressions, bool]]:
         """With no initial state yet, and whether the outputs are kept as its last columns."""
         expressions = self._expressions
         following = [self._later[number] for number in self._state]
@@ -73,8 +73,11 @@ class _Cut:
         read = dict(zip(following, columns, strict=False))
         reached = expressions.below(self.outputs, lambda n: n in read or n in inputs)
         if count and not (reached - read.keys()) & inputs.keys():
-            yield Step([], step[:count], expressions.substituted(self.outputs, read)), False
-        yield Step([], step, columns[count:]), True
+            yield (
+                StepExpressions([], step[:count], expressions.substituted(self.outputs, read)),
+                False,
+            )
+        yield StepExpressions([], step, columns[count:]), True
 
     def state_before(self, symbols: int) -> list[int] | None:
         """The state so many symbols earlier, if all of it can be followed back."""

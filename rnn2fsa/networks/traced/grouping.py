@@ -6,14 +6,16 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from rnn2fsa.arrays import Ints
-from rnn2fsa.networks.traced.cutting import Step
+from rnn2fsa.networks.traced.cutting import StepExpressions
 from rnn2fsa.networks.traced.expressions import NEVER, Expressions, NotRecurrent
 from rnn2fsa.networks.traced.graph import INPUTS, STATE, SYMBOL, WEIGHTS, Graph, Operand, Operation
 
 _FEWEST_ROWS = 2  # of a matrix; a product with fewer is a `dot`
 
 
-def as_graph(expressions: Expressions, step: Step, parameters: dict[str, tuple[int, ...]]) -> Graph:
+def as_graph(
+    expressions: Expressions, step: StepExpressions, parameters: dict[str, tuple[int, ...]]
+) -> Graph:
     grouping = _Grouping(expressions, step)
     operations = tuple(grouping.operation(members) for members in grouping.groups)
     return Graph(
@@ -30,7 +32,7 @@ def as_graph(expressions: Expressions, step: Step, parameters: dict[str, tuple[i
 class _Grouping:
     """Expressions of one kind, depth and stage that serve the same results make one operation."""
 
-    def __init__(self, expressions: Expressions, step: Step) -> None:
+    def __init__(self, expressions: Expressions, step: StepExpressions) -> None:
         self._expressions = expressions
         uses = [expressions.below(roots) for roots in (step.initial, step.following, step.scores)]
         numbers = sorted(set().union(*uses))
@@ -99,7 +101,7 @@ class _Grouping:
         return name, len(self._expressions[arguments[0]].arguments) if is_on_vectors else 0
 
 
-def _weights_used(expressions: Expressions, numbers: list[int], step: Step) -> Ints:
+def _weights_used(expressions: Expressions, numbers: list[int], step: StepExpressions) -> Ints:
     """Every parameter, but not the numbers that merely lay in memory, as after `torch.empty`."""
     is_used = np.arange(len(expressions.weights)) < len(expressions.parameters)
     roots = step.initial + step.following + step.scores

@@ -9,13 +9,13 @@ from torch.nn.functional import cross_entropy
 
 from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.languages.transduction.tasks import Corpus, Pair
+from rnn2fsa.languages.transduction.tasks import Pair, ParallelCorpus
 from rnn2fsa.networks.batching import UNLABELLED, padded
 from rnn2fsa.networks.memory.joint import JointNetwork
 
 
 class _Pairs:
-    def __init__(self, corpus: Corpus, pairs: Sequence[Pair]) -> None:
+    def __init__(self, corpus: ParallelCorpus, pairs: Sequence[Pair]) -> None:
         self.sources = WordBatch.encode(corpus.sources, (source for source, _ in pairs))
         self.targets = WordBatch.encode(corpus.targets, (target for _, target in pairs))
         lengths = self.sources.lengths
@@ -25,7 +25,7 @@ class _Pairs:
 class Transducing:
     """The sources of a batch have one length, so no step is spent on padding them."""
 
-    def __init__(self, network: JointNetwork, corpus: Corpus, batch: int) -> None:
+    def __init__(self, network: JointNetwork, corpus: ParallelCorpus, batch: int) -> None:
         self._network, self._batch = network, batch
         self._training = _Pairs(corpus, corpus.training)
         self._development = _Pairs(corpus, corpus.development)

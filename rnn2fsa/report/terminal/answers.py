@@ -9,6 +9,7 @@ from rnn2fsa.automata.alphabet import EMPTY_WORD, Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Mealy, Output
 from rnn2fsa.automata.predicting import Predictor
+from rnn2fsa.networks.protocol import Model, WordWriter
 from rnn2fsa.report.terminal.console import output_text
 from rnn2fsa.report.terminal.probabilistic import probability_text
 
@@ -17,35 +18,37 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Answers:
+class PrintedAnswers:
     lines: list[str]
     fields: dict[str, object]  # of the JSON object
     labels: Sequence[Output] | None = None  # where a word file's labels could equal them
 
 
-def answers_to(subject: Any, words: list[Word], beam: int) -> Answers:
+def answers_to(subject: Any, words: list[Word], beam: int) -> PrintedAnswers:
     if isinstance(subject, Predictor):
         logs = subject.logarithms(WordBatch.encode(subject.alphabet, words))[0].tolist()
         fields: dict[str, object] = {
             "outputs": list(map(math.exp, logs)),
             "log_probabilities": [log if math.isfinite(log) else None for log in logs],
         }
-        return Answers(list(map(probability_text, logs)), fields)
-    if hasattr(subject, "transduce_all"):
+        return PrintedAnswers(list(map(probability_text, logs)), fields)
+    if isinstance(subject, WordWriter):
         targets = subject.transduce_all(words, beam=beam)
-        return Answers(list(map(subject.target_alphabet.format, targets)), {"outputs": targets})
+        return PrintedAnswers(
+            list(map(subject.target_alphabet.format, targets)), {"outputs": targets}
+        )
     labels = list(subject.answer(words))
     if isinstance(subject, Mealy):
         traces = list(map(subject.transduce, words))
-    elif getattr(subject, "kind", None) == Mealy.kind:
+    elif isinstance(subject, Model) and subject.is_mealy:
         traces = [subject.answer([word[: n + 1] for n in range(len(word))]) for word in words]
     else:
-        return Answers(list(map(output_text, labels)), {"outputs": labels}, labels)
+        return PrintedAnswers(list(map(output_text, labels)), {"outputs": labels}, labels)
     lines = [" ".join(map(output_text, trace)) or EMPTY_WORD for trace in traces]
-    return Answers(lines, {"outputs": traces}, labels)
+    return PrintedAnswers(lines, {"outputs": traces}, labels)
 
 
-def replies_to(replies: Sequence["Reply"]) -> Answers:
+def replies_to(replies: Sequence["Reply"]) -> PrintedAnswers:
     """Of a model of two texts."""
     labels = [reply.answer for reply in replies]
     looks = [reply.attention for reply in replies]
@@ -54,4 +57,4 @@ def replies_to(replies: Sequence["Reply"]) -> Answers:
         "probabilities": [reply.probabilities for reply in replies],
         "attention": [look and vars(look) | {"weights": look.weights.tolist()} for look in looks],
     }
-    return Answers(list(map(output_text, labels)), fields)
+    return PrintedAnswers(list(map(output_text, labels)), fields)
