@@ -9,7 +9,7 @@
     mealy         true if it was trained to write one output for each symbol; may be absent
     training      how it was made; for people only
 
-Another architecture needs no new format: it brings an `Architecture`, and a line in `ARCHITECTURES`.
+A new architecture needs no new format: it brings an `Architecture`, and a line in `ARCHITECTURES`.
 """
 
 import importlib

@@ -29,7 +29,7 @@ _LIVE_WEIGHT = 4  # keeps the edges that matter straight, where others lead to a
 _LIKELY, _NOTICEABLE = 0.05, 0.005  # for an edge, and for a symbol on it
 _LIKELY_EDGES, _SYMBOLS_APART, _SHARED_LINE_CHARACTERS = 24, 3, 7
 _SPARSE_EDGES = 12
-_EXAMPLES, _EXAMPLE_CHARACTERS = 3, 18
+_EXAMPLE_CHARACTERS = 18
 
 _FAINT, _OUTPUT_INK, _POP_INK = "#b9c0cb", "#1d5fb4", "#b4551d"
 # Each is a fill and an outline.
