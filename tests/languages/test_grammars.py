@@ -45,8 +45,7 @@ def product_of(word, things, even=False):
 
 
 COUNTED = {
-    "sum3": lambda word: sum(map(int, word)) % 3,
-    "sum5": lambda word: sum(map(int, word)) % 5,
+    **{f"sum{n}": lambda word, n=n: sum(map(int, word)) % n for n in range(3, 11)},
     "cycle5": lambda word: (word.count("r") - word.count("l")) % 5,
     "s3": lambda word: product_of(word, 3),
     "a5": lambda word: product_of(word, 5, even=True),
