@@ -159,7 +159,9 @@ def attention(x):
         (lambda x: x.cumsum(1).double().tanh().float(), "float64"),
         (lambda x: x.cumsum(1) * x.max(dim=2, keepdim=True).indices, "positions that `max`"),
         (lambda x: x.cumsum(1) + (x.shape[1] > 500), "on words of 600 symbols"),
-        (lambda x: torch.tensor(x.tolist()).cumsum(1), "no one step"),
+        (lambda x: x.cumsum(1) * (1 if x.tolist()[0][0][0] < 1e9 else 2), "`tolist`"),
+        (lambda x: x.cumsum(1) * (1 if x.numpy().max() < 1e9 else 2), "`numpy`"),
+        (lambda x: x.cumsum(1) * (1 if np.asarray(x).max() < 1e9 else 2), "`numpy`"),
     ],
 )
 def test_what_cannot_be_cut_stays_a_black_box_and_is_named(mix, named):
@@ -167,6 +169,18 @@ def test_what_cannot_be_cut_stays_a_black_box_and_is_named(mix, named):
     module.mix = mix
     opened = open_model(module)
     assert opened.model.reference is None and named in opened.reading.found["obstacle"]
+
+
+def test_a_table_that_depends_on_the_symbol_is_not_taken_for_weights():
+    module = built(Tagger)
+
+    def forward(words):
+        own_entries = [[module.embed(s)[s[None]] for s in word] for word in words]
+        entries = torch.stack([torch.stack(word) for word in own_entries])
+        return module.head((module.embed(words) * entries).cumsum(1))
+
+    module.forward = forward
+    assert "a table that depends on the symbol" in open_model(module).reading.found["obstacle"]
 
 
 def modern(folder):

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from rnn2fsa.arrays import Floats, Ints
+from rnn2fsa.errors import ModelFailure
 from rnn2fsa.loading.live.forwards import Call
 from rnn2fsa.loading.live.guard import running_user_code
 from rnn2fsa.loading.live.watching import IdleCuts, Squashings
@@ -69,8 +70,11 @@ class _Convention:
 
     def gives_probabilities(self, block: Ints) -> bool | None:
         """Autograd names the last operation."""
-        with running_user_code(), torch.enable_grad():
-            step = self.result(block).grad_fn
+        try:
+            with running_user_code(), torch.enable_grad():
+                step = self.result(block).grad_fn
+        except ModelFailure:  # as when it calls `numpy`, which works only without gradients
+            return None
         while step is not None and _RESHAPING.match(step.name()):
             step = step.next_functions[0][0]
         name = step.name() if step else ""

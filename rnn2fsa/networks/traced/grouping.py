@@ -44,7 +44,7 @@ class _Grouping:
         stages: dict[int, int] = {}
         groups: dict[tuple[int, Hashable], list[int]] = defaultdict(list)
         for number in numbers:
-            name, _, position, origin = expressions[number]
+            name, arguments, position, origin = expressions[number]
             inner = expressions.inner(number)
             depths[number] = max((depths[n] for n in inner), default=0) + (name != "vector")
             stages[number] = max((stages[n] for n in inner), default=WEIGHTS)
@@ -53,6 +53,8 @@ class _Grouping:
                 self._places[number] = stages[number], position
             elif name == "lookup" and stages[number] == STATE:
                 raise NotRecurrent(f"its `{origin}` takes a row that depends on earlier symbols")
+            elif name == "lookup" and stages[arguments[0]] != WEIGHTS:
+                raise NotRecurrent(f"its `{origin}` reads a table that depends on the symbol")
             elif name != "vector":
                 kind = self._kind(number), stages[number], *(number in use for use in uses)
                 groups[depths[number], kind].append(number)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from rnn2fsa.arrays import Ints
@@ -41,6 +42,7 @@ _OF_SHAPE_ALONE = {
 }
 _LOGICAL = {"bitwise_not": "logical_not", "bitwise_and": "minimum", "bitwise_or": "maximum"}
 _LOGICAL |= {"logical_and": "minimum", "logical_or": "maximum"}
+_LEAVING_TORCH = {"tolist": "tolist", "numpy": "numpy", "__array__": "numpy"}
 _REFUSED = {
     "_local_scalar_dense": "its Python code looks at a number that depends on the word (`item`)",
     "scaled_dot_product_attention": "`scaled_dot_product_attention` reads every position",
@@ -64,11 +66,26 @@ def record(
     # Without autograd, operations arrive whole. Without oneDNN, an LSTM is made of plain ones.
     was_enabled, torch.backends.mkldnn.enabled = torch.backends.mkldnn.enabled, False  # type: ignore[assignment]
     try:
-        with torch.inference_mode(), recorder:
+        with torch.inference_mode(), recorder, _KeptInTorch(recorder):
             result = forward(word)
     finally:
         torch.backends.mkldnn.enabled = was_enabled
     return recorder.expressions_of(result)
+
+
+class _KeptInTorch(TorchFunctionMode):
+    """Numbers that leave torch pass no operation, so what Python made of them would seem fixed."""
+
+    def __init__(self, recorder: "_Recorder") -> None:
+        super().__init__()
+        self._recorder = recorder
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if (way := _LEAVING_TORCH.get(func.__name__)) and self._recorder.follows(args[0]):
+            raise NotRecurrent(
+                f"its Python code looks at numbers that depend on the word (`{way}`)"
+            )
+        return func(*args, **(kwargs or {}))
 
 
 class _Recorder(TorchDispatchMode):
@@ -96,10 +113,14 @@ class _Recorder(TorchDispatchMode):
             return self._shadow(tensor).copy()
         return self._expressions.literals(tensor.detach().float().cpu().numpy())
 
+    def follows(self, tensor: Tensor) -> bool:
+        """Whether it depends on a weight or a symbol."""
+        return self._is_shadowed(tensor) or _address(tensor) in self._opaque
+
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs, name = kwargs or {}, func.overloadpacket.__name__
         tensors = list(_tensors([args, list(kwargs.values())]))
-        if not any(self._is_shadowed(t) or _address(t) in self._opaque for t in tensors):
+        if not any(map(self.follows, tensors)):
             return func(*args, **kwargs)
         if name in _OF_SHAPE_ALONE or torch.Tag.inplace_view in func.tags:
             return func(*args, **kwargs)
