@@ -60,8 +60,8 @@ def _faults(result: ProbabilisticExtraction) -> list[str]:
         return [f"On {prefixes}, no probability of the rule's is 0.02 from the network's."]
     alphabet = result.rule.automaton.alphabet
     texts = [
-        f"after {_sentence(gap) or alphabet.format(gap.word)}, "
-        + ("the end" if gap.symbol is None else alphabet.format([gap.symbol]))
+        ("the end" if gap.symbol is None else alphabet.format([gap.symbol]))
+        + f" after {_sentence(gap) or alphabet.format(gap.word)}"
         for gap in result.faults
     ]
     width = min(max(map(len, texts)), 48)

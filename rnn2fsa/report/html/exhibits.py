@@ -24,7 +24,8 @@ MAX_STEPPED_CELLS = 1_000_000
 _MOST_CELLS_IN_PASSING = 100_000
 _VISITORS_KEY = " A state also shows how many of your words pass through it, and a few of them."
 _KEYS = {
-    "dfa": "A word is accepted if it ends in a state with a double outline.",
+    "dfa": "A word is accepted if it ends in a state with a double outline, and never once it has "
+    "entered a pale state.",
     "moore": "A word gets the class that is written in the state where it ends.",
     "mealy": "An edge shows its symbols and, after the slash, its output.",
     "probabilistic": "An edge shows its symbols, and the probability that one of them comes next.",
