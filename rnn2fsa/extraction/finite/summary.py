@@ -75,13 +75,13 @@ def fidelity_lines(result: Extraction) -> list[str]:
             f"Recall {recall}, on {counted(recall.words, 'word')} that the network {says}, {near}"
         )
     if held_out := fidelity.held_out:
-        words = held_out.error.words
+        count = held_out.error.words
         last = counted(held_out.table_symbols, "symbol")
         lines += [
-            f"Error {held_out.error}, on {words:,} of your words that were held out",
-            f"There a constant has {Estimate(held_out.constant, words).brief}, and a table of the "
+            f"Error {held_out.error}, on {count:,} of your words that were held out",
+            f"There a constant has {Estimate(held_out.constant, count).brief}, and a table of the "
             f"last {last} ({counted(held_out.table_rows, 'row')}) has "
-            f"{Estimate(held_out.table, words).brief}",
+            f"{Estimate(held_out.table, count).brief}",
         ]
     return lines
 

@@ -152,7 +152,7 @@ def _run(program: Ints, places: Ints, matrices: Floats, work: Floats) -> None:
                 )
             _store_line(work, target, (low, high))
         else:
-            _panel(matrices, np.int64(z), places[x:y], work, target)
+            _panel(matrices, np.int64(z), places[x:y], work, target)  # type: ignore[arg-type]
 
 
 @helper

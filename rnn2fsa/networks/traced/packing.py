@@ -1,5 +1,7 @@
 """A graph laid out for the kernel. What depends on the symbol alone is worked out beforehand."""
 
+from typing import Any
+
 import numpy as np
 import torch
 
@@ -33,7 +35,7 @@ class PackedGraph:
         for number, operation in stepped:
             self._lines[number] = self._emit(operation)
         self._move_to_front(result)
-        self._program = (
+        self._program: tuple[Any, Any, Floats] = (  # unsigned, so that the kernel tests no sign
             np.concatenate(self._rows).astype(np.uint32),
             np.concatenate(self._places).astype(np.uint32),
             np.concatenate(self._matrices),

@@ -41,7 +41,8 @@ def answers_to(subject: Any, words: list[Word], beam: int) -> PrintedAnswers:
     if isinstance(subject, Mealy):
         traces = list(map(subject.transduce, words))
     elif isinstance(subject, Model) and subject.is_mealy:
-        traces = [subject.answer([word[: n + 1] for n in range(len(word))]) for word in words]
+        prefixes = ([word[: n + 1] for n in range(len(word))] for word in words)
+        traces = [tuple(subject.answer(each)) for each in prefixes]
     else:
         return PrintedAnswers(list(map(output_text, labels)), {"outputs": labels}, labels)
     lines = [" ".join(map(output_text, trace)) or EMPTY_WORD for trace in traces]

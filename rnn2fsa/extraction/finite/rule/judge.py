@@ -93,7 +93,7 @@ class Judge:
         """The one with the fewest mistakes, whatever its size up to that."""
         small = [each for each in self._candidates.values() if each.table.size <= most_states]
         best = min(small, key=lambda c: c.own_error + self.known.error(c.table), default=None)
-        return best and best.table
+        return best.table if best else None
 
     def could_win(self, states: float) -> bool:
         """Whether a flawless automaton of that size would be the rule."""
