@@ -132,5 +132,6 @@ def test_the_commands_work_together(tmp_path, cli, request):
 
 def test_it_beats_ngrams_on_a_real_language_model(shared):
     path, budget = shared / "networks/taysir/2.4.pth", Budget(queries=60_000)
-    best = rnn2fsa.extract(path, start=20, end=21, max_states=12, budget=budget).best
+    reading = {"classes": "next", "start": 20, "end": 21}
+    best = rnn2fsa.extract(path, max_states=12, budget=budget, **reading).best
     assert best.divergence < 0.9 * best.ngram_divergence
