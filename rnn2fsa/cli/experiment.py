@@ -73,6 +73,8 @@ def command(
     Several values of --seed, --layers, --beam or --preset make a sweep, with one table of every
     combination. Repeat the flag, or give numbers as 0-4 or 1,2,4. A rerun skips what is finished.
     """
+    tasks = catalogue.chosen("task", tasks, catalogue.tasks_of(name))
+
     from rnn2fsa.experiments.folder import FIGURES
     from rnn2fsa.experiments.runner import run_study
     from rnn2fsa.files import check_writable, make_folder
@@ -95,7 +97,7 @@ def command(
     reports = list(filter(is_report, outputs))
     folders = [Path("-".join([name, *presets])), *(each for each in outputs if not is_report(each))]
     setup = Setup(
-        tasks=catalogue.chosen("task", tasks, study.tasks),
+        tasks=tasks,
         models=catalogue.chosen_models(study, models),
         data=data,
         folder=make_folder(folders[-1]),

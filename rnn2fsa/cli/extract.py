@@ -1,6 +1,7 @@
 """`rnn2fsa extract`"""
 
 from collections.abc import Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -129,21 +130,35 @@ def command(
         with extraction_bar(meter) as progress:
             result = extract(opened, budget=meter, progress=progress, **settings)
     except ExtractionCutShort as failure:
-        if failure.result and not failure.result.is_placeholder:
-            deliver(failure.result, pick, _new(outputs), hide_dead, as_json, Subject(name))
+        if failure.result and not _says_nothing(failure.result):
+            deliver(failure.result, pick, _beside(outputs), hide_dead, as_json, Subject(name))
         raise
-    written = _new(outputs) if result.is_placeholder else outputs
+    written = _beside(outputs) if result.is_premature else outputs
+    if _says_nothing(result):
+        written = [output for output in outputs if not output.exists()]
     deliver(result, pick, written, hide_dead, as_json, subject)
     if kept := ", ".join(str(output) for output in outputs if output not in written):
-        click.echo(f"The work ended before a rule was found, so {kept} stays as it was.", err=True)
+        rule = "a rule was found" if _says_nothing(result) else "the rule was confirmed"
+        click.echo(f"The work ended before {rule}, so {kept} stays as it was.", err=True)
         if result.stopped == "interrupted":
             raise KeyboardInterrupt
     elif result.stopped == "interrupted":
         click.echo("Interrupted. The results so far were kept.", err=True)
 
 
-def _new(outputs: Sequence[Path]) -> list[Path]:
-    return [output for output in outputs if not output.exists()]
+def _says_nothing(result: "Result[Any]") -> bool:
+    return result.is_placeholder and result.rule.states == 1
+
+
+def _beside(outputs: Sequence[Path]) -> list[Path]:
+    """Names that are free: an existing `rule.json` gives way to `rule.partial-1.json`."""
+
+    def free(output: Path) -> Path:
+        stem, dot, ending = output.name.partition(".")
+        others = (output.with_name(f"{stem}.partial-{n}{dot}{ending}") for n in count(1))
+        return next(each for each in chain([output], others) if not each.exists())
+
+    return list(map(free, outputs))
 
 
 def deliver(

@@ -1,6 +1,7 @@
 """The experiments by name. Each has a folder here, imported when it is asked for."""
 
 import importlib
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -33,6 +34,15 @@ PRESETS = ("smoke", "quick", "standard", "paper")
 def study_named(name: str) -> "Study":
     package = f"rnn2fsa.experiments.{name.replace('-', '_')}"
     return cast("Study", importlib.import_module(f"{package}.study").STUDY)
+
+
+def tasks_of(name: str) -> tuple[str, ...]:
+    """As `--help` lists them, so that a misspelled one is refused before torch is imported."""
+    tasks: list[str] = []
+    for item in ABOUT[name].partition(".")[0].partition(" ")[2].split(", "):
+        span = re.fullmatch(r"(\D+)1 to \1(\d+)", item)
+        tasks += [f"{span[1]}{n}" for n in range(1, int(span[2]) + 1)] if span else [item]
+    return tuple(tasks)
 
 
 def chosen(what: str, given: tuple[str, ...], known: tuple[str, ...]) -> tuple[str, ...]:

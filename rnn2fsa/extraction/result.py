@@ -69,6 +69,11 @@ class Result(Displayed, Generic[R]):
         is_bare = self.stopped == "interrupted" and self.rule.states == 1
         return not is_settled and (is_bare or not self.measured_on)
 
+    @property
+    def is_premature(self) -> bool:
+        """Whether an earlier output may well be better than this, and so must stay."""
+        return self.is_placeholder
+
     def limited_to(self, max_states: int | None) -> Self:
         """What was proved or tested of a larger rung does not pass to the best one that is left."""
         limited, whole = replace(self, max_states=max_states), replace(self, max_states=None)

@@ -16,7 +16,7 @@ from rnn2fsa.automata.machines import Output, plain_output
 from rnn2fsa.automata.spelling import format_suffix, line_error, located, quoted, sorted_alphabet
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.spreadsheets import csv_text
-from rnn2fsa.languages.word_formats import abbadingo, delimited, json_lines
+from rnn2fsa.languages.word_formats import abbadingo, delimited, fasttext, json_lines
 from rnn2fsa.languages.word_formats.bulk import read_in_bulk
 from rnn2fsa.languages.word_formats.comments import without_comments
 from rnn2fsa.languages.word_formats.labels import read_labels
@@ -81,6 +81,8 @@ def _parse_lines(lines: list[Line], suffix: str, alphabet: Alphabet | None) -> W
         rows = json_lines.read(lines)
     elif suffix == _ABBADINGO or abbadingo.looks_like(lines):
         rows, alphabet = abbadingo.read(lines, alphabet)
+    elif fasttext.looks_like(lines):
+        rows = fasttext.read(lines)
     else:
         rows = delimited.read(lines, alphabet, table=suffix in _TABLES)
         rows = without_guards(rows)
@@ -151,10 +153,13 @@ def _refuse_two_labels(listed: WordList) -> None:
     for index in _maybe_repeated(listed.words, listed.labels):
         earlier = first.setdefault(word := listed.words[index], index)
         if listed.labels[earlier] != listed.labels[index]:
+            remedy = "Keep one."
+            if len(set(listed.labels)) > max(len(set(listed.words)), 2):
+                remedy = "If the labels come first, put a header with `label` and `word` on top."
             raise InputError(
                 f"the word {quoted(listed.alphabet.format(word))} is labelled "
                 f"{_label_text(listed.labels[earlier])} on line {listed.lines[earlier]} and "
-                f"{_label_text(listed.labels[index])} on line {listed.lines[index]}. Keep one."
+                f"{_label_text(listed.labels[index])} on line {listed.lines[index]}. {remedy}"
             )
 
 

@@ -22,6 +22,7 @@ from rnn2fsa.loading.choices import OpenChoice
 from rnn2fsa.loading.evidence.labels import as_classes
 from rnn2fsa.loading.evidence.settling import settle
 from rnn2fsa.loading.files.containers import find_contents, read_file
+from rnn2fsa.loading.files.name_lists import marker_role
 from rnn2fsa.loading.files.vocabulary import given_symbols, in_order
 from rnn2fsa.loading.inference.predicting import (
     as_language_model,
@@ -119,6 +120,7 @@ def open_model(
     seen = None if words is None else _words_to_choose_by(read, options, words)
     with about(name):
         options = replace(options, **_implied(read, options, kind, seen))
+        options = replace(options, **_start_spelled_out(read, options, seen))
         share = (meter or Meter()).part(_SHARE_OF_TIME)
         settled = settle(lambda tried: read(tried, seen), options, seen, share, name)
     reading, options = settled.reading, replace(options, **settled.change)
@@ -230,6 +232,15 @@ def _implied(
             return {"classes": NEXT}
         if (assumed := read(options, words).assumption("classes")) and assumed.question:
             return {"classes": NUMBERS if kind in ("moore", "mealy") else NEXT}
+    return {}
+
+
+def _start_spelled_out(read: WordsReader, options: ModelOptions, words: WordList | None) -> Change:
+    """A marker that begins every word answers the question of a language model's start."""
+    if words and options.start is None and marker_role(start := frame_of(words).get("start", "")):
+        with suppress(InputError):
+            if read(replace(options, start=start), words).decision.predicts:
+                return {"start": start}
     return {}
 
 

@@ -51,6 +51,11 @@ def open_sample(
         )
     elif Path(source).suffix.lower() in MODEL_SUFFIXES:
         raise InputError(f"{source} is a model, not labelled words. Use `rnn2fsa extract` on it.")
+    elif open_traces(source) is not None:
+        raise InputError(
+            f"{source} holds input/output traces. Make a Mealy machine of them with "
+            f"`rnn2fsa learn {source} -o machine.json`, and give that instead."
+        )
     else:
         listed = read_words(source, alphabet)
     if listed.labels is None:

@@ -62,6 +62,27 @@ def test_a_placeholder_replaces_no_output(error, status, tmp_path):
     assert old.read_text() == "earlier"
 
 
+@pytest.mark.parametrize(("error", "status"), [("KeyboardInterrupt", 130), ("OSError", 2)])
+def test_an_unconfirmed_rule_is_written_beside_an_existing_output(error, status, tmp_path):
+    text = BOX.format(after=4000, error=error).replace(">=", "==" if status == 130 else ">=")
+    (box := tmp_path / f"late_{status}.py").write_text(text)
+    (old := tmp_path / "rule.json").write_text("earlier")
+    arguments = ["extract", "--from", f"{box}:f", "--alphabet", "01", "--max-queries", "20000"]
+    assert CliRunner().invoke(main, [*arguments, "-o", str(old)]).exit_code == status
+    assert old.read_text() == "earlier"
+    assert rnn2fsa.read_automaton(tmp_path / "rule.partial-1.json") == TOMITA4
+
+
+def test_only_a_reliable_rule_replaces_an_output_after_an_interruption():
+    result = rnn2fsa.extract(TOMITA4.accepts, alphabet="01", budget=Budget(queries=5000))
+    interrupted = replace(result, stopped="interrupted")
+    doubtful = replace(result.fidelity, reliable=False)
+    assert not interrupted.is_premature
+    assert not replace(result, stopped="none found", fidelity=doubtful).is_premature
+    assert replace(interrupted, fidelity=doubtful).is_premature
+    assert replace(interrupted, fidelity=None).is_premature
+
+
 def test_ctrl_c_between_stages_loses_nothing_and_a_second_one_ends_all():
     meter, before = Meter(), signal.signal(signal.SIGINT, signal.default_int_handler)
     try:

@@ -41,7 +41,8 @@ def texts(listed):
         ("a.txt", "// my words", "01\n10\n", None),
         ("a.txt", "% my words", "01:1\n10:0\n", "01"),
         ("a.txt", "; my own words", "01\n10\n", None),
-        ("a.txt", "-- my words", "go stop\ngo\n", None),
+        ("a.txt", "-- my words", "go stop:1\ngo:0\n", None),
+        ("a.txt", "-- my words", "go stop\ngo\n", ["go", "stop"]),
         ("a.txt", "#-----", "01\n10\n", None),
         ("a.txt", "# bad cab", "a#b\nabcd\n", None),
         ("a.txt", "# bad cab", "a#b\nabcd\n", "abcd#"),
@@ -67,6 +68,11 @@ def test_headers_and_comments_are_no_words(saved, name, top, body, alphabet):
         ("a.txt", "01\n#todo\n10\n", "line 2.*comment or a word"),
         ("a.txt", "go stop\ngo go # very odd\n", "line 2.*end in a comment"),
         ("a.csv", "a,x\nb,y # not sure\nab,x\n", "line 2.*end in a comment"),
+        ("a.txt", "go stop\n; wait here\ngo\n", "line 2.*comment or a word"),
+        ("a.txt", "go stop\n-- wait here\ngo\n", "line 2.*comment or a word"),
+        ("a.txt", "__label__a go\n__label__a __label__b stop\n", "line 2.*2 labels"),
+        ("a.txt", "__label__a go\n__label__b go go\nstop\n", "line 3.*label is missing"),
+        ("a.tsv", "ham\thi you!\nspam\tbuy!\nham\tbye.\n", "If the labels come first"),
         ("a.dat", "2 2:1\n1 1 0:0.5\n0 2 0:1.5 1:2\n", "FlexFringe"),
     ],
 )
@@ -271,3 +277,21 @@ def test_long_files_are_refused_as_short_ones_are(saved, monkeypatch, line, caus
     lines[700] = line
     with pytest.raises(InputError, match=cause):
         read_words(saved("a.txt", "\n".join(lines)))
+
+
+def test_a_line_begins_with_a_semicolon_that_is_a_symbol_elsewhere(saved):
+    listed = read_words(saved("a.txt", "go\ngo go\ngo ; stop\n; wait here\ngo stop\nstop\n"))
+    assert listed.words[2:4] == (("go", ";", "stop"), (";", "wait", "here"))
+
+
+@pytest.mark.parametrize("repeats", [1, 17_000])
+def test_fasttext_lines_have_labels(saved, repeats):
+    text = "__label__spam buy , now\n__label__ham\thi: you\nbuy __label__ham\n"
+    listed = read_words(saved("a.txt", text * repeats))
+    assert tuple(listed.words) == (("buy", ",", "now"), ("hi:", "you"), ("buy",)) * repeats
+    assert listed.labels == ("spam", "ham", "ham") * repeats
+
+
+def test_a_flag_diacritic_is_no_symbol(saved):
+    with pytest.raises(InputError, match=r"line 1.*flag diacritic"):
+        read_automaton(saved("a.att", "0\t1\t@P.CASE.ACC@\t@P.CASE.ACC@\n1\t2\ta\ta\n2\n"))

@@ -277,3 +277,23 @@ def test_the_search_stops_with_the_time(tmp_path):
 def test_the_refusal_passes_between_processes():
     asked = refusal(Owner(PADDED).saved)
     assert str(pickle.loads(pickle.dumps(asked))) == str(asked)
+
+
+@pytest.mark.parametrize(
+    ("markers", "starts"),
+    [(["<s>", "</s>"], ["<s>", "</s>", "none"]), (["<eos>"], ["none", "<eos>"])],
+)
+def test_a_language_model_is_asked_which_marker_it_reads_first(markers, starts):
+    vocabulary = [*markers, *SYMBOLS]
+    saved = Owner(vocabulary, outputs=len(vocabulary)).saved
+    choices = refusal(saved, classes="next").choices
+    assert [choice.options for choice in choices] == [{"start": start} for start in starts]
+    for choice in choices:
+        assert load_model(saved, classes="next", **choice.options).has_end
+
+
+def test_words_that_spell_out_a_language_models_start_settle_it(tmp_path):
+    write_words(tmp_path / "words.txt", MARKED, [("<s>", *word, "</s>") for word in OTHER_WORDS])
+    opened = open_model(Owner(MARKED, outputs=len(MARKED)).saved, words=tmp_path / "words.txt")
+    assert opened.options.start == "<s>"
+    assert list(opened.words.words) == OTHER_WORDS

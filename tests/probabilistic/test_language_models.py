@@ -44,7 +44,7 @@ def own_steps(module, word):
 def test_probabilities_and_thresholds_are_the_models_own(form):
     module = Summing() if form == "black box" else Recurrent()
     source = module.state_dict() if form == "weights" else module
-    model = rnn2fsa.load_model(source, alphabet=NAMES, classes="next")
+    model = rnn2fsa.load_model(source, alphabet=NAMES, classes="next", start="<s>")
     assert model.alphabet == ("a", "b", "c")
     for word in WORDS:
         assert model.probability(word) == pytest.approx(float(own_steps(module, word).prod()), 1e-4)
@@ -52,7 +52,7 @@ def test_probabilities_and_thresholds_are_the_models_own(form):
     least = [float(own_steps(module, word).min()) for word in words]
     threshold = sorted(least)[20] + 1e-4
     for acceptor in (
-        rnn2fsa.load_model(source, alphabet=NAMES, threshold=threshold),
+        rnn2fsa.load_model(source, alphabet=NAMES, threshold=threshold, start="<s>"),
         rnn2fsa.load_model(model, threshold=threshold),
     ):
         assert acceptor.answer(words) == [chance >= threshold for chance in least]

@@ -133,6 +133,14 @@ def test_bad_input_is_refused_and_the_output_survives(
     assert Path("model.pt").read_text() == "old"
 
 
+@pytest.mark.parametrize("text", ["a/x b/y\nb/y\n", "a/x,b/y\nb/y,a/x\n"])
+def test_traces_are_sent_to_learn(cli, tmp_path, text):
+    (traces := tmp_path / "traces.csv").write_text(text)
+    result = cli("train", traces, "-o", tmp_path / "model.pt")
+    assert result.exit_code == 2
+    assert f"rnn2fsa learn {traces} -o" in result.output
+
+
 def test_a_checkpoint_is_not_named_like_an_automaton(cli, tmp_path):
     result = cli("train", "tomita1", "-o", tmp_path / "model.json")
     assert result.exit_code == 2 and "End it in .pt" in result.stderr

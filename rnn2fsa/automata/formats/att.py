@@ -15,6 +15,7 @@ from rnn2fsa.automata.spelling import is_integer, line_error, quoted, sorted_alp
 from rnn2fsa.errors import InputError
 
 NOTHING = ("<eps>", "<epsilon>", "@0@", "@_EPSILON_SYMBOL_@")
+_FLAG_DIACRITIC = re.compile(r"@[PNRDCU]\.[^@]+@")
 _WILDCARDS = ("@_IDENTITY_SYMBOL_@", "@_UNKNOWN_SYMBOL_@", "<phi>", "<rho>", "<sigma>")
 _NAMED = {" ": "@_SPACE_@", "\t": "@_TAB_@"}
 _ESCAPE = re.compile(r"@_SPACE_@|@_TAB_@|@U\+((?:10|0?[0-9A-F])?[0-9A-F]{4})@")
@@ -137,6 +138,8 @@ def _fields(number: int, line: str) -> list[str]:
         )
     if any(field in _WILDCARDS for field in fields):
         raise line_error(number, "a wildcard stands for unknown symbols. List the symbols.")
+    if any(map(_FLAG_DIACRITIC.fullmatch, fields)):
+        raise line_error(number, "a flag diacritic is no symbol. Run foma's `eliminate flags`.")
     return fields
 
 

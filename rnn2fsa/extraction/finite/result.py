@@ -160,6 +160,10 @@ class Extraction(Result[Rung]):
             return True
         return self.fidelity.reliable if self.fidelity else None
 
+    @property
+    def is_premature(self) -> bool:
+        return self.is_placeholder or (self.stopped == "interrupted" and not self.reliable)
+
     def name_of(self, output: Output) -> str:
         is_named = self.class_names and isinstance(output, bool)
         return printable(self.class_names[bool(output)]) if is_named else output_text(output)

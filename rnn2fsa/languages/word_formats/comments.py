@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.spelling import line_error, quoted
+from rnn2fsa.errors import InputError
 from rnn2fsa.languages.word_formats import abbadingo
 from rnn2fsa.languages.word_formats.headers import columns_named
 from rnn2fsa.languages.word_formats.rows import Line
@@ -46,9 +47,11 @@ class _Others:
         if texts and columns_named(tuple(_cells(texts[0]))):
             texts = texts[1:]
         self.alphabet, self.text = alphabet, "\n".join(texts)
-        self.characters, self.tokens = set(self.text), set(_tokens(self.text))
+        self.characters, self.tokens = set(self.text), {*_tokens(self.text), *self.text.split()}
         self.are_labelled = all(map(_SEPARATOR.search, texts))
         self.has_spaces = any(" " in cell for text in texts for cell in _cells(text))
+        self.are_sentences = any(" " in text and _PROSE.search(text) for text in texts)
+        self.have_labels = all(map(_LABELLED.search, texts))
 
     def show_a_comment(self, number: int, text: str, mark: str) -> bool:
         rest, cells = text.lstrip(mark), _cells(text.lstrip(";"))
@@ -60,18 +63,23 @@ class _Others:
         if not self.text or (self.are_labelled and _LABELLED.search(text)):
             return False
         if is_prose:
-            return _is_remark(mark, _tokens(rest), self.tokens)
+            is_remark = _is_remark(mark, _tokens(rest), self.tokens)
+            if is_remark and mark != "#" and self.are_sentences and not self.have_labels:
+                raise _comment_or_word(number, text, "Begin a comment with `# `")
+            return is_remark
         if mark in self.text:
             return False
         if _PROSE.search(cells[0]) and 2 * len(set(cells[0]) - self.characters - {*mark}) > len(
             set(rest)
         ):
-            raise line_error(
-                number,
-                f"{quoted(text)} could be a comment or a word. "
-                f"Put a space after {mark} in a comment, or give the alphabet.",
-            )
+            raise _comment_or_word(number, text, f"Put a space after {mark} in a comment")
         return bool(_RULE.fullmatch(text))
+
+
+def _comment_or_word(number: int, text: str, remedy: str) -> InputError:
+    return line_error(
+        number, f"{quoted(text)} could be a comment or a word. {remedy}, or give the alphabet."
+    )
 
 
 def _is_remark(mark: str, said: list[str], usual: set[str]) -> bool:

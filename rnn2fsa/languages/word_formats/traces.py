@@ -14,6 +14,7 @@ from rnn2fsa.languages.word_formats.labels import is_truth
 # Brackets may hold separators, as in `ACK(V,0)`.
 _STEP = re.compile(r'(?:\([^()]*\)|[^\s,;"])+')
 _AROUND_SLASH = re.compile(r" +/ +| +(?:->|→)(?= )")
+_COMMENT = re.compile(r"\s*(//|%|--|;+) +(?!/)[^/]*$")
 _HEADER = re.compile(r"(?i)\W*(traces?|steps?|words?|sequences?|inputs? ?/ ?outputs?)\W*")
 
 
@@ -36,7 +37,8 @@ def read_traces(path: files.PathLike, alphabet: Alphabet | None = None) -> Trace
         traces = {number: _steps(line) for number, line in lines if not _HEADER.fullmatch(line)}
         if not _are_traces(list(traces.values())):
             return None
-        kept = without_comments([line for line in lines if line[0] in traces], None)
+        steps = [line for line in lines if line[0] in traces and not _COMMENT.match(line[1])]
+        kept = without_comments(steps, None)
         return _checked({number: traces[number] for number, _ in kept}, alphabet)
 
 
@@ -49,7 +51,8 @@ def _are_traces(lines: list[list[list[str]]]) -> bool:
     """Words with slashes, such as dates, have one "step" a line, and may have a label after it."""
     whole = [steps for steps in lines if steps and all(len(step) == 2 for step in steps)]
     endings = [re.split("[:|]", steps[-1][1])[1:] for steps in whole]
-    are_labelled = all(ending and is_truth(ending[-1]) for ending in endings)
+    is_inside = any(re.search("[:|]", step[1]) for steps in whole for step in steps[:-1])
+    are_labelled = all(ending and (is_truth(ending[-1]) or not is_inside) for ending in endings)
     remarks = sum(steps[0][0][:1] in ("#", "%", "") for steps in lines if steps)
     has_two_steps = any(len(steps) > 1 for steps in whole)
     return has_two_steps and 2 * len(whole) >= len(lines) - remarks and not are_labelled

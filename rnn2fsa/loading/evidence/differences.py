@@ -104,6 +104,10 @@ def _edited(word: Word, symbols: list[str], rng: np.random.Generator) -> Word:
 def _answers(reading: Reading, words: list[Word]) -> list[str]:
     model = reading.model
     names = [output_text(name) for name in reading.decision.names or model.classes]
-    if model.kind == "probabilistic":
-        names = [f"that {name} most likely comes next" for name in names]
-    return [names[code] for code in model.classify(WordBatch.encode(model.alphabet, words))]
+    batch = WordBatch.encode(model.alphabet, words)
+    if model.kind == "probabilistic":  # readings with the same favourite may still differ
+        return [
+            f"that {names[row.argmax()]} most likely comes next ({row.max():.0%})"
+            for row in model.scores(batch)
+        ]
+    return [names[code] for code in model.classify(batch)]

@@ -83,8 +83,8 @@ def decide(
         swap = np.eye(2, dtype=np.float32)[::-1].copy()
         fold = DecisionLayer(swap, np.array([0, _TIE_BREAK], np.float32), accept=0)
     phrases, alternatives = [], []
+    name = f" ({names[accept]})" if names and str(names[accept]) != str(accept) else ""
     if options.accept is None:
-        name = f" ({names[accept]})" if names and str(names[accept]) != str(accept) else ""
         phrases.append(f"class {accept}{name} accepts (--accept)")
         alternatives = [{"accept": 1 - accept}]
     if on_threshold and options.threshold is None:
@@ -94,7 +94,7 @@ def decide(
     ordered = (names[1 - accept], names[accept]) if names else ()
     decision = Decision(ACCEPTOR, fold, ordered, on_threshold, on_threshold and probabilities)
     is_saved = given is not None and options.threshold is None
-    brief = None if is_saved else f"class {accept} accepts" * (options.accept is None)
+    brief = None if is_saved else f"class {accept}{name} accepts" * (options.accept is None)
     assumed = Assumption("; ".join(phrases), tuple(alternatives), {"accept": accept}, brief=brief)
     return decision, [assumed] if phrases else []
 

@@ -12,10 +12,20 @@ import numpy as np
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.word_files import WordList, read_words
+from rnn2fsa.loading.files.name_lists import marker_role
 from rnn2fsa.loading.inference.decisions import Decision
 from rnn2fsa.loading.inference.reading import Reading
 from rnn2fsa.loading.inference.whole_words import BlackBox
-from rnn2fsa.loading.options import NEXT, Assumption, Change, ModelOptions, typed
+from rnn2fsa.loading.options import (
+    NEXT,
+    NONE,
+    Ambiguity,
+    Assumption,
+    Change,
+    ModelOptions,
+    other_values,
+    typed,
+)
 from rnn2fsa.networks.language_models import LanguageModel, SteppedLanguageModel
 from rnn2fsa.networks.padded import Unpadded, padded_like, unpadded
 from rnn2fsa.networks.protocol import ACCEPTOR, Model, Stepper
@@ -79,13 +89,22 @@ def as_language_model(reading: Reading, options: ModelOptions) -> Reading:
         phrases.append("words never end, so a word's probability is that of a prefix (--end)")
     if not feeding.start_rows:
         phrases.append("the start state predicts the first symbol (--start)")
-    # Its markers have one use each, and padding comes after all that it predicts.
-    assumptions = [
-        replace(each, question=None) if each.flags.keys() & {"start", "end", "pad_to"} else each
-        for each in reading.assumptions
-    ]
+    assumptions = [_for_prediction(each, options) for each in reading.assumptions]
     assumptions += [Assumption(phrase) for phrase in phrases]
     return replace(reading, model=predictor, assumptions=assumptions, feeding=feeding)
+
+
+def _for_prediction(assumed: Assumption, options: ModelOptions) -> Assumption:
+    """Only the start is open: the end is never read, and padding follows all that is predicted."""
+    if not assumed.flags.keys() & {"start", "end", "pad_to"}:
+        return assumed
+    start, end = assumed.flags.get("start"), assumed.flags.get("end", options.end)
+    markers = [row for row in dict.fromkeys((start, end)) if marker_role(str(row))]
+    if start is None or not markers:
+        return replace(assumed, question=None)
+    text = f"whether {' or '.join(markers)} is read before each word"
+    others = other_values("start", [*markers, NONE], start)
+    return replace(assumed, flags={"start": start}, question=Ambiguity(text, others))
 
 
 def with_threshold(reading: Reading, threshold: float | None) -> Reading:
