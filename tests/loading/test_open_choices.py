@@ -297,3 +297,24 @@ def test_words_that_spell_out_a_language_models_start_settle_it(tmp_path):
     opened = open_model(Owner(MARKED, outputs=len(MARKED)).saved, words=tmp_path / "words.txt")
     assert opened.options.start == "<s>"
     assert list(opened.words.words) == OTHER_WORDS
+
+
+@pytest.mark.parametrize(
+    "marker", ["_PAD", "@@PADDING@@", "xxpad", "<blank>", "<pad_token>", "_GO", "@start@", "<BOW>"]
+)
+def test_markers_of_other_toolkits_are_asked_about(marker):
+    assert marker in refusal(Owner([*SYMBOLS, marker]).saved).reason
+
+
+def test_a_head_that_follows_a_layer_without_weights_is_asked_about():
+    saved = Owner().saved
+    saved["model"] = {name.replace("out.", "out.1."): t for name, t in saved["model"].items()}
+    choices = [choice.options["head_activation"] for choice in refusal(saved).choices]
+    assert choices == [("linear",), ("relu",), ("tanh",)]
+
+
+def test_a_saved_setting_that_speaks_of_pooling_is_asked_about():
+    owner = Owner()
+    assert "pool_type='avg'" in refusal(owner.saved | {"config": {"pool_type": "avg"}}).reason
+    plain = load_model(owner.saved | {"config": {"pool_type": "last", "use_pooling": False}})
+    assert plain.answer(OTHER_WORDS) == owner.answers(OTHER_WORDS)

@@ -10,11 +10,13 @@ from typing import Any
 from rnn2fsa.automata.alphabet import composed
 from rnn2fsa.errors import InputError
 
-_MARKER = re.compile(r"(?:<+|\[|__?)\|?(/?[a-z]+)\|?(?:>+|\]|__?)|([A-Z]{3,})", re.I)
+_MARKER = re.compile(r"(?:<+|\[|__?|@+)\|?(/?[a-z_]*[a-z])\|?(?:>+|\]|__?|@+)", re.I)
+_BARE_MARKER = re.compile(r"_?(PAD|UNK|SOS|BOS|EOS)|_(GO|START|END)|xx(pad|unk|bos|eos)")
 _ROLES = {
     **dict.fromkeys(("s", "sos", "bos", "start", "cls", "go"), "start"),
-    **dict.fromkeys(("/s", "eos", "end", "sep", "stop"), "end"),
-    **dict.fromkeys(("pad", "padding"), "pad"),
+    **dict.fromkeys(("bow", "sow", "startoftext"), "start"),
+    **dict.fromkeys(("/s", "eos", "end", "sep", "stop", "eow", "endoftext"), "end"),
+    **dict.fromkeys(("pad", "padding", "blank", "null"), "pad"),
     **dict.fromkeys(("unk", "unknown", "oov", "mask"), "unknown"),
 }
 _ROW = r'"?(?P<row>\d{1,9})(\.0)?"?'
@@ -34,10 +36,11 @@ _SETTING_OR_WORD = re.compile(r"#\w+|_*(size|version|length|count|comment|format
 
 def marker_role(symbol: str) -> str | None:
     """`start`, `end`, `pad` or `unknown`, for names such as `<s>`, `[PAD]` and `EOS`."""
-    marker = _MARKER.fullmatch(symbol)
-    if not marker or (marker[2] and marker[2] not in ("PAD", "UNK", "SOS", "BOS", "EOS")):
+    marker = _MARKER.fullmatch(symbol) or _BARE_MARKER.fullmatch(symbol)
+    if not marker:
         return None
-    return _ROLES.get((marker[1] or marker[2]).lower())
+    name = next(filter(None, marker.groups())).lower()
+    return _ROLES.get(name.replace("_", "").removesuffix("token"))
 
 
 def typed_names(text: str, origin: str) -> Any:

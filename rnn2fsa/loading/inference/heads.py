@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from rnn2fsa.errors import InputError
@@ -54,6 +54,7 @@ def head_activations(
     last = _single(ending[: len(ending) - softmax], head[-1].name)
     loose, assumptions = _unplaced(contents, sequences.placed, options)
 
+    follows_a_gap = _follows_a_gap(contents, head[0].name)
     given = listed(options.head_activation)
     if len(given) == len(head):
         before, *between = given
@@ -67,16 +68,30 @@ def head_activations(
     elif None in between:
         held = [kind for kind in loose if kind != "sigmoid"]
         usual = held[0] if held else "relu"
-        assumptions.append(_in_the_gaps(usual, between, before, head, is_open=len(held) != 1))
+        assumed = _in_the_gaps(usual, between, before, head, is_open=len(held) != 1)
+        if follows_a_gap and assumed.question:
+            answers = (*assumed.question.answers, *_with_one_before(between))
+            assumed = replace(assumed, question=replace(assumed.question, answers=answers))
+        assumptions.append(assumed)
         between = [activation or usual for activation in between]
     after = (*(activation or "linear" for activation in between), last)
     unplaced = [kind for kind in loose if kind not in (before, *after, "sigmoid")]
     if not given and before == "linear" and not any(a.flags for a in assumptions):
+        unplaced += ["relu", "tanh"] * follows_a_gap
         assumptions.append(_none_before(head, after[:-1], unplaced))
     for kind, name in loose.items():
         if kind not in (before, *after) and (kind, head[-1].outputs) != ("sigmoid", 1):
             assumptions.append(Assumption(f"{name} does not change the answer (--head-activation)"))
     return Activations(before, after, softmax), assumptions
+
+
+def _follows_a_gap(contents: Contents, name: str) -> bool:
+    """In a state dict, `fc.1` without `fc.0` follows a layer with no weights: dropout, or ReLU."""
+    parent, _, place = name.rpartition(".")
+    if not place.isdecimal() or not int(place) or name in contents.modules:
+        return False
+    earlier = [join(parent, str(index)) for index in range(int(place))]
+    return not any(is_under(tensor, each) for tensor in contents.tensors for each in earlier)
 
 
 def _in_the_gaps(
@@ -98,11 +113,12 @@ def _in_the_gaps(
 
 
 def _none_before(head: Sequence[Matrix], between: Sequence[str], unplaced: list[str]) -> Assumption:
-    """A pickled module may hold an activation that has no other place."""
+    """`unplaced` are the activations that the file hints at, and that have no other place."""
     question = None
     if unplaced:
         answers = tuple({"head_activation": (kind, *between)} for kind in unplaced)
-        question = Ambiguity(f"whether its {unplaced[0]} comes before {head[0].name}", answers)
+        text = f"whether {' or '.join(unplaced)} comes before {head[0].name}"
+        question = Ambiguity(text, answers)
     text = f"no activation before {head[0].name} (--head-activation)"
     flags = {"head_activation": ("linear", *between)}
     return Assumption(text, _with_one_before(between), flags, question, brief="")

@@ -1,5 +1,6 @@
 """One reading of a model's tensors: the wiring and the options made into a `Model`."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -38,6 +39,8 @@ from rnn2fsa.networks.recurrent.weights import Cell, Dense, Layer
 # Past this, a recurrent layer with no embedding is as likely to read features as symbols.
 MOST_UNNAMED_COLUMNS = 20
 
+_POOLING_KEY = re.compile(r"pool(ing|er)?($|_)|readout|aggregat", re.I)
+_NO_POOLING = re.compile(r"last|final|no(ne)?$|false$|$", re.I)
 _PRODUCTS_FOR_A_TEST = 1 << 31
 _FEWEST_TEST_WORDS = 24
 
@@ -226,9 +229,22 @@ def _pooling(
     if len(top) == 2 and not saved:
         likely = other_values("pooling", ("last-step", "mean", "max"), pooling)
         question = Ambiguity("what its head reads of the two directions", likely)
+    elif not saved and (setting := _pooling_setting(contents)):
+        likely = other_values("pooling", ("mean", "max"), pooling)
+        question = Ambiguity(f"what the head reads, given its setting {setting}", likely)
     alternatives, brief = other_values("pooling", others, pooling), None if saved else "last state"
     assumptions.append(Assumption(text, alternatives, {"pooling": pooling}, question, brief))
     return pooling
+
+
+def _pooling_setting(contents: Contents) -> str | None:
+    """A saved setting, such as `pool_type='avg'`, that speaks of more than the last state."""
+    for path, value in contents.beside.items():
+        name = path.rpartition(".")[2]
+        is_set = value is True or (isinstance(value, str) and not _NO_POOLING.match(value))
+        if is_set and _POOLING_KEY.search(name):
+            return f"{name}={value!r}"
+    return None
 
 
 def _head(wiring: Wiring, activations: Activations, pooling: str) -> list[HeadLayer]:
