@@ -69,9 +69,10 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
-def output_text(output: Output) -> str:
+def output_text(output: Output, class_names: tuple[str, ...] = ()) -> str:
+    """`class_names` are an acceptor's own words for reject and accept."""
     if isinstance(output, bool):
-        return "accept" if output else "reject"
+        return printable((class_names or ("reject", "accept"))[output])
     return printable(str(output))
 
 

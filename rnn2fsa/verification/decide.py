@@ -49,6 +49,7 @@ class Verification(Displayed):
     cut_short: str  # by what, if the work was: Ctrl-C, or an error in the model
     seconds: float
     assumptions: tuple[str, ...] = ()  # made in reading the model
+    class_names: tuple[str, ...] = ()  # an acceptor's own, for reject and accept
     scope: Scope = field(repr=False, compare=False)
 
     @property
@@ -99,6 +100,7 @@ def decide(
         reason=reason if verdict == "undecided" else "",
         cut_short=str(failure or "It was interrupted." * meter.interrupted),
         seconds=meter.seconds,
+        class_names=problem.model.class_names,
         scope=problem.scope,
     )
 

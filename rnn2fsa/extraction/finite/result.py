@@ -8,7 +8,7 @@ from typing import Any
 from rnn2fsa.arrays import Floats
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.machines import Automaton, Output
-from rnn2fsa.automata.spelling import output_text, printable
+from rnn2fsa.automata.spelling import output_text
 from rnn2fsa.extraction.estimates import Estimate
 from rnn2fsa.extraction.pushdown.nesting import Nesting
 from rnn2fsa.extraction.result import Result
@@ -165,8 +165,7 @@ class Extraction(Result[Rung]):
         return self.is_placeholder or (self.stopped == "interrupted" and not self.reliable)
 
     def name_of(self, output: Output) -> str:
-        is_named = self.class_names and isinstance(output, bool)
-        return printable(self.class_names[bool(output)]) if is_named else output_text(output)
+        return output_text(output, self.class_names)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.formats.json_format import to_dict
-from rnn2fsa.automata.machines import Output
 from rnn2fsa.automata.spelling import printable
 from rnn2fsa.report.terminal.console import counted, output_text
-from rnn2fsa.search.families.family import abridged, family_lines
+from rnn2fsa.search.families.family import Family, abridged, family_lines
 
 if TYPE_CHECKING:
     from rnn2fsa.verification.checker.certificate import Certificate
@@ -39,7 +37,7 @@ def verdict_lines(result: Verification) -> list[str]:
         found = f"No fault was found in {counted(result.tested, 'word')} of up to {longest}."
         return [f"Undecided: {result.reason}.", found, *lines]
     lines.insert(0, "Differs: the network breaks the language on these words.")
-    lines[1:1] = [f"  {_fault_text(fault, alphabet)}" for fault in result.faults]
+    lines[1:1] = [f"  {_fault_text(fault, result)}" for fault in result.faults]
     if any(abridged(word, alphabet) != alphabet.format(word) for word in result.counterexamples):
         lines.append("Long words are abridged. --json gives them whole.")
     if not result.faults[0].word:
@@ -92,10 +90,11 @@ def _first_length(row: ModelRow) -> str:
 
 
 def _main(row: ModelRow) -> str:
-    for family in row.verification.families[:1] if row.verification else ():
-        share = "" if family.share is None else f" ({family.share:.0%})"
-        return printable(f"{_mistake(family.network, family.expected)}{share}: {family.regex}")
-    return ""
+    if not (result := row.verification) or not result.families:
+        return ""
+    family = result.families[0]
+    share = "" if family.share is None else f" ({family.share:.0%})"
+    return printable(f"{_mistake(family, result.class_names)}{share}: {family.regex}")
 
 
 def verification_dict(result: Verification) -> dict[str, object]:
@@ -104,6 +103,7 @@ def verification_dict(result: Verification) -> dict[str, object]:
         "counterexamples": result.counterexamples,
         "faults": [vars(fault) for fault in result.faults],
         "families": [family.to_dict() for family in result.families],
+        "class_names": result.class_names,
         "agrees_up_to": result.agrees_up_to,
         "tested": result.tested,
         "longest_tested": result.longest_tested,
@@ -160,12 +160,13 @@ def _method(certificate: Certificate | None) -> str:
     return f"The checker passed an invariant of {regions}, which allows for float32's rounding."
 
 
-def _mistake(network: Output, expected: Output) -> str:
-    if isinstance(network, bool):
-        return f"false {output_text(network)}"
-    return f"gives {output_text(network)}, not {output_text(expected)}"
+def _mistake(fault: Counterexample | Family, names: tuple[str, ...]) -> str:
+    if isinstance(fault.network, bool) and not names:
+        return f"false {output_text(fault.network)}"
+    return f"gives {output_text(fault.network, names)}, not {output_text(fault.expected, names)}"
 
 
-def _fault_text(fault: Counterexample, alphabet: Alphabet) -> str:
+def _fault_text(fault: Counterexample, result: Verification) -> str:
     notes = counted(len(fault.word), "symbol") + ", shortest" * fault.shortest
-    return f"{_mistake(fault.network, fault.expected)} ({notes}): {abridged(fault.word, alphabet)}"
+    word = abridged(fault.word, result.scope.against.alphabet)
+    return f"{_mistake(fault, result.class_names)} ({notes}): {word}"

@@ -15,13 +15,15 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.search.comparison import Comparison
 from rnn2fsa.search.families.answered_words import AnsweredWords, Judged
 from rnn2fsa.search.families.languages import PatternLanguages
-from rnn2fsa.search.families.patterns import Pattern, generalisations
+from rnn2fsa.search.families.patterns import Pattern, generalisations, has_cycle
 from rnn2fsa.search.families.samples import FEW_FAULTS, Stage, drawn_words, judged
+from rnn2fsa.search.families.widening import widened
 from rnn2fsa.search.shrinking import shrunk
 
 MAX_FAMILIES = 5
 _PRECISION = 0.95  # asked for in choosing, so that fresh words show about 0.9 or more
 _ROUGH_PRECISION = 0.6  # for a transition, which no more repeats can make precise
+_WIDER_PRECISION = 0.8  # for a transition, in place of a narrower pattern that is more precise
 _COST_OF_A_RIGHT_WORD = 3  # against a gain of 1 for a fault
 _LEAST_SHARE = 0.02
 _WEIGHT_OF_A_FAULT = 200  # a sampled one, against 1 for a neighbour
@@ -65,7 +67,8 @@ class Covering:
             if misses >= _MISSES_BEFORE_NARROWING and not chosen:
                 self._queue = sorted(entry for entry in self._queue if _is_narrow(entry[2]))
             best = self._best(enough if chosen else 1, stage)
-            chosen += filter(None, [best])
+            if best and not any(_is_same_shape(best, each) for each in chosen):
+                chosen.append(best)
             misses += best is None
         return self._without_redundant(chosen, enough) or self._last_resort()
 
@@ -95,6 +98,8 @@ class Covering:
         others = self._rng.permutation(left)[: 4 * _RAW_SEEDS].tolist()
         others = sorted(others, key=lambda index: -_repetitiveness(words[index]))[:_RAW_SEEDS]
         first = left[words.lengths[left].argmin()]
+        # A short word with no cycle gives patterns only once it is shrunk, so it waits its turn.
+        others = [index for index in others if has_cycle(self._comparison, words[index])]
         self._unseeded[[first, *others]] = False
         small = judged(
             self._comparison,
@@ -175,9 +180,34 @@ class Covering:
         return None
 
     def _taken(self, pattern: Pattern, covered: Ints) -> Pattern:
+        if self._are_rare:
+            pattern = self._widened(pattern, covered)
+            covered = np.union1d(covered, self._faults_in(pattern))
         self._uncovered[covered] = 0
         self._covered[pattern := self._languages.plainest(pattern)] = covered
         return pattern
+
+    def _widened(self, pattern: Pattern, covered: Ints) -> Pattern:
+        """More repeats may cost it the fault that it came from, but no other sampled one."""
+        stage = Stage(self._comparison.meter, "widen")
+        is_sampled = self._weights == _WEIGHT_OF_A_FAULT
+
+        def holds(wider: Pattern) -> bool:
+            needed = _PRECISION if wider.core.cycle else _WIDER_PRECISION
+            return (
+                not stage.is_over
+                and is_sampled[self._faults_in(wider)].sum() >= is_sampled[covered].sum() - 1
+                and self._languages.is_simple(wider)
+                and self._confirmed_precision(wider) >= needed
+                and self._languages.regex(wider) is not None
+            )
+
+        wider = widened(self._comparison.table.transitions, pattern, holds)
+        return self._tightened(wider, stage) if wider.repeats > pattern.repeats else wider
+
+    def _faults_in(self, pattern: Pattern) -> Ints:
+        is_fault = self._sample.judged.answers == pattern.answer
+        return np.flatnonzero(is_fault & (self._sample.repeats(pattern) >= pattern.repeats))
 
     def _tightened(self, pattern: Pattern, stage: Stage) -> Pattern:
         """Bisect for fewer repeats, since the sample may have had no fault near the threshold."""
@@ -227,6 +257,10 @@ def _repetitiveness(word: Ints) -> float:
     return float(
         max((word[period:] == word[:-period]).sum() for period in (1, 2, 3, 4)) / len(word)
     )
+
+
+def _is_same_shape(one: Pattern, other: Pattern) -> bool:
+    return one._replace(repeats=0) == other._replace(repeats=0)
 
 
 def _is_narrow(pattern: Pattern) -> bool:

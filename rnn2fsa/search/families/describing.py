@@ -5,6 +5,7 @@ import numpy as np
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
+from rnn2fsa.automata.spelling import output_text
 from rnn2fsa.automata.tables import breadth_first
 from rnn2fsa.networks.protocol import Model
 from rnn2fsa.search.comparison import Comparison
@@ -36,6 +37,8 @@ def described(
     matches = AnsweredWords(faults, comparison.table).repeats(pattern) >= pattern.repeats
     before, cycle, after = pattern.core
     access = head + rest[: len(before)]
+    teacher = comparison.queries.teacher
+    mistake = _mistake(network, expected, teacher.class_names if isinstance(teacher, Model) else ())
     return Family(
         regex=languages.regex(pattern) or "",
         network=network,
@@ -47,7 +50,7 @@ def described(
         else None,
         share_faults=len(matches),
         example=example,
-        sentence=f"{_mistake(network, expected)} words {_shape(comparison, languages, pattern)}.",
+        sentence=f"{mistake} words {_shape(comparison, languages, pattern)}.",
         state=int(comparison.table.ends(WordBatch.of([access]))[0]),
         access=comparison.alphabet.decode(access),
         cycle=languages.text(cycle) if cycle else None,
@@ -60,10 +63,11 @@ def _replay(comparison: Comparison, word: Word) -> Output:
     return teacher.replay(word) if isinstance(teacher, Model) else teacher.answer([word])[0]
 
 
-def _mistake(network: Output, expected: Output) -> str:
-    if isinstance(network, bool):
+def _mistake(network: Output, expected: Output, class_names: tuple[str, ...]) -> str:
+    if isinstance(network, bool) and not class_names:
         return f"The network wrongly {'accepts' if network else 'rejects'}"
-    return f"The network gives {network} in place of {expected} for"
+    given, wanted = (output_text(each, class_names) for each in (network, expected))
+    return f"The network gives {given} in place of {wanted} for"
 
 
 def _shape(comparison: Comparison, languages: PatternLanguages, pattern: Pattern) -> str:

@@ -101,6 +101,11 @@ def generalisations(
             yield Pattern(starts, core, repeats, tail, wanted, answer)
 
 
+def has_cycle(comparison: Comparison, word: Ints) -> bool:
+    path = np.append(0, comparison.table.path(WordBatch.of([word])))
+    return _longest_run(path[:-1] * np.int64(len(comparison.table.wanted)) + path[1:]) is not None
+
+
 def _states_that_answer(table: Specification, suffix: Ints, answer: int) -> list[int]:
     if (size := len(table.wanted)) > MOST_STATES:
         return []

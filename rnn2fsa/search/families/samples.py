@@ -19,7 +19,8 @@ _SAMPLE_LENGTH = 100  # at least
 FEW_FAULTS = 40
 _MOST_NEIGHBOURS = 800
 _SYMBOLS_DRAWN = 40_000  # from a pattern at once, at most
-_SHARES = {"sample": 0.2, "choose": 0.5, "generalise": 0.15, "measure": 0.5}  # of what is left
+# Each is a share of what is left.
+_SHARES = {"sample": 0.2, "choose": 0.5, "generalise": 0.15, "widen": 0.2, "measure": 0.5}
 
 
 class Stage:
