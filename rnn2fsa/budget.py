@@ -31,6 +31,7 @@ class Meter:
         self.budget = budget or Budget()
         self.queries = 0
         self.failure: ModelFailure | None = None  # of the model, if that is what interrupted
+        self.pace = math.inf  # queries a second, where the teacher is known to be slow
         self._interrupted = False
         self._began = clock.now()
         self._whole: Meter | None = None
@@ -44,7 +45,7 @@ class Meter:
                 queries=self.budget.queries and max(int(of_queries * self.queries_left), 1),
             )
         )
-        part._whole = self
+        part._whole, part.pace = self, self.pace
         return part
 
     def at_most(self, queries: int) -> "Meter":
@@ -82,6 +83,11 @@ class Meter:
     @property
     def queries_left(self) -> float:
         return (self.budget.queries or math.inf) - self.queries
+
+    @property
+    def affordable(self) -> float:
+        """How many more queries the limits leave room for, by which to size a batch."""
+        return min(self.queries_left, self.pace * max(self.seconds_left, 1e-9))
 
     @property
     def share_used(self) -> float:

@@ -10,6 +10,7 @@ HINT = 0.15  # trying whether another kind would suit better; mostly a glance se
 
 # DFAs, Moore and Mealy machines
 FINITE_WORK = 0.97  # of the time; the rest is for replaying the counterexamples
+PACE = 0.05  # of the queries: timing a black box
 SHORT_WORDS = 0.15
 USER_WORDS = 0.1  # for each of their three parts
 KNOWN_WORDS = 0.25

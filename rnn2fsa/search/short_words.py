@@ -143,7 +143,7 @@ class ShortAnswers(SearchTest):
         longest = longest if max_length is None else min(longest, max_length)
         with suppress(BudgetSpent):
             for length in range(len(self.levels), longest + 1):
-                if width**length > meter.queries_left:
+                if width**length > meter.affordable:
                     break
                 blocks = levels.blocks(length, BATCH // 2 if stepper else BATCH * length)
                 self.levels.append(np.concatenate([self._answers(each) for each in blocks]))

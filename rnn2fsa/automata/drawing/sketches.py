@@ -22,6 +22,8 @@ from rnn2fsa.errors import InputError
 MAX_DRAWN_STATES = 500
 MAX_DRAWN_EDGES = 2_500
 
+MARK = "·"  # in a state's example: where the word is in that state, unless it ends there
+
 INK, ARROW, FAINT_INK = "#1f2937", "#566274", "#76808f"
 
 _LINE_CHARACTERS, _LOOP_CHARACTERS, _LABEL_LINES = 24, 14, 10
@@ -29,6 +31,7 @@ _LIVE_WEIGHT = 4  # keeps the edges that matter straight, where others lead to a
 _LIKELY, _NOTICEABLE = 0.05, 0.005  # for an edge, and for a symbol on it
 _LIKELY_EDGES, _SYMBOLS_APART, _SHARED_LINE_CHARACTERS = 24, 3, 7
 _SPARSE_EDGES = 12
+_TANGLED_EDGES, _TANGLED_EDGES_A_STATE, _MOST_UNTANGLED_STATES = 30, 4, 30
 _EXAMPLE_CHARACTERS = 18
 
 _FAINT, _OUTPUT_INK, _POP_INK = "#b9c0cb", "#1d5fb4", "#b4551d"
@@ -44,6 +47,7 @@ _BY_OUTPUT = (
     ("#d5f1f3", "#1c8089"),
     ("#e8e2da", "#7b6850"),
 )
+_BOXED = {"shape": "box", "style": "filled,rounded", "width": 0.6, "margin": "0.12,0.06"}
 _ONLY_NAMED = {"shape": "box", "style": "rounded,dashed", "height": 0.25, "penwidth": 0.7}
 _ONLY_NAMED |= {"color": FAINT_INK, "fontcolor": FAINT_INK, "fontsize": 10}
 
@@ -141,9 +145,44 @@ def _of_machine(automaton: Automaton, hide_dead: bool, notes: Notes) -> Sketch:
     edges = [ends for ends in edges_from(automaton, states) if ends[1] in shown_states]
     _check_size(len(edges), "edges", MAX_DRAWN_EDGES)
     sketch = _with_symbols(automaton, states, edges, dead, notes)
+    if _is_tangled(automaton, edges, dead):
+        _list_minor_edges(sketch, automaton)
+    if any(MARK in word for words in notes.examples.values() for word in words):
+        sketch.caption.append(f"A word passes through the state at its {MARK}, or else ends there.")
     if hide_dead and dead and isinstance(automaton, DFA) and False in notes.class_names:
         sketch.caption.append(f"A word that leaves the picture is {notes.output_text(False)}.")
     return sketch
+
+
+def _is_tangled(automaton: Automaton, edges: Sequence[Ends], dead: set[int]) -> bool:
+    live = automaton.size - len(dead)
+    count = sum(source != target and target not in dead for source, target in edges)
+    is_dense = count > max(_TANGLED_EDGES, _TANGLED_EDGES_A_STATE * live)
+    return is_dense and live <= _MOST_UNTANGLED_STATES and not isinstance(automaton, Mealy)
+
+
+def _list_minor_edges(sketch: Sketch, automaton: Automaton) -> None:
+    """Keep as arrows the widest way into each state. The other edges become lines in a state."""
+    size = automaton.size
+    widths = np.array([np.bincount(row, minlength=size) for row in automaton.transitions])
+    widths[:, [state not in sketch.states for state in range(size)]] = 0
+    arrows, reached = set[Ends](), np.arange(size) == automaton.initial
+    while (ways := widths * np.outer(reached, ~reached)).any():
+        source, target = divmod(int(ways.argmax()), size)
+        arrows.add((source, target))
+        reached[target] = True
+    for state, look in sketch.states.items():
+        minor = sorted(ends for ends in sketch.labels if ends[0] == state and ends not in arrows)
+        lines = "".join(
+            f'<br/><font point-size="11">{" ".join(sketch.labels.pop(ends))} '
+            f"{_inked(f'→ q{ends[1]}')}</font>"
+            for ends in minor
+        )
+        title = str(look["label"]).removeprefix("<").removesuffix(">")
+        look.update(label=f"<{title}{lines}>", **_BOXED)
+        look.update({"peripheries": 2} if isinstance(automaton, DFA) and automaton.outputs[state] else {})
+    sketch.is_dense = True
+    sketch.caption.append("Arrows show one way into each state. A state lists its other edges.")
 
 
 def _with_symbols(
@@ -267,7 +306,7 @@ def _state_looks(
         if lines:
             number = f'<font point-size="10" color="{ARROW}">q{state}</font>'
             look.update(label=f"<{'<br/>'.join([number, *lines])}>")
-            look.update(shape="box", style="filled,rounded", width=0.6, margin="0.12,0.06")
+            look.update(_BOXED)
             look.update({"peripheries": 2} if accepts else {})
         if is_moore:
             look["fillcolor"], look["color"] = colours[output]

@@ -21,6 +21,7 @@ _SIGNS = {"␣": r"\textvisiblespace{}", "…": r"\dots{}", "ε": r"$\varepsilon
 _SIGNS |= {"‘": "`", "’": "'", "'": r"\textquotesingle{}", "`": r"\textasciigrave{}", "-": "-{}"}  # noqa: RUF001
 _SIGNS |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\xa0": "~"}
 _SIGNS |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_SIGNS |= {"→": r"$\to$", "·": r"$\cdot$"}
 _SIGNS |= {'"': r"\texttt{\char34}"} | {c: f"\\{c}" for c in "#$%&_{}"}
 
 

@@ -13,6 +13,7 @@ from rnn2fsa.extraction.finite import storage, summary
 from rnn2fsa.extraction.finite.conclusion import conclude
 from rnn2fsa.extraction.finite.context import Context
 from rnn2fsa.extraction.finite.findings import findings_of, picture_notes
+from rnn2fsa.extraction.finite.pace import pace_of
 from rnn2fsa.extraction.finite.result import Extraction, Rung
 from rnn2fsa.extraction.finite.stages import nothing_yet, run_stages
 from rnn2fsa.extraction.kind import Arrays, Header, Kind
@@ -56,6 +57,7 @@ class FiniteKind(Kind[Extraction]):
             return conclude(request, now, context.loop, self.name, stopped, meter)
 
         with until_stopped(work):
+            work.pace = pace_of(request, work.part(1, of_queries=shares.PACE))
             for found in run_stages(context, now, work):
                 now = found
                 request.on_result(lambda: result("interrupted"))

@@ -4,10 +4,9 @@ import numpy as np
 
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.drawing.sketches import MARK
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.extraction.finite.result import Visitors
-
-MARK = "·"  # where a word is in the state, unless it ends there
 
 _EXAMPLES = 2
 _MOST_STATES = 200

@@ -48,7 +48,7 @@ class Sample:
         labels, done = [np.zeros(0, np.int32)], 0
         with suppress(BudgetSpent):
             while done < len(words):
-                count = int(min(done + _FIRST_BATCH, max(queries.meter.queries_left, 1)))
+                count = int(min(done + _FIRST_BATCH, max(queries.meter.affordable, 1)))
                 labels.append(queries.ask(words.take(slice(done, done + count))))
                 done += len(labels[-1])
         return Sample.of(words.take(slice(done)), np.concatenate(labels))
@@ -58,11 +58,11 @@ class Sample:
         """Draw and label words until there are enough, or the queries' meter is spent."""
         parts, count, total = [], _FIRST_BATCH, 0
         # A time limit lets a black box answer few long words, and so must a limit on queries.
-        symbols_left = max(_SYMBOLS_A_QUERY * queries.meter.queries_left, _LEAST_SYMBOLS)
+        symbols_left = max(_SYMBOLS_A_QUERY * queries.meter.affordable, _LEAST_SYMBOLS)
         with suppress(BudgetSpent):
             while total < most_words and symbols_left > 0:
                 words, is_long = draw(min(count, most_words - total))
-                affordable = slice(int(min(max(queries.meter.queries_left, 1), len(words))))
+                affordable = slice(int(min(max(queries.meter.affordable, 1), len(words))))
                 words, is_long = words.take(affordable), is_long[affordable]
                 parts.append(Sample(words, queries.ask(words), is_long))
                 symbols_left -= len(words.symbols) * queries.pays_for_prefix

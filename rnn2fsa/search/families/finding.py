@@ -39,7 +39,7 @@ def find_families(
         fresh = sample_of(comparison, seeds.words, Stage(comparison.meter, "measure"), rng)
         faults = fresh.take(fresh.is_wrong)
         for pattern in patterns:
-            count = min(_MEASURED_WORDS, comparison.meter.queries_left / (len(patterns) + 1))
+            count = min(_MEASURED_WORDS, comparison.meter.affordable / (len(patterns) + 1))
             drawn = judged(comparison, drawn_words(languages, pattern, int(count), rng))
             families += filter(None, [described(comparison, languages, pattern, drawn, faults)])
     return tuple(sorted(families, key=lambda family: -(family.share or 0)))

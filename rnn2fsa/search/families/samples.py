@@ -66,7 +66,7 @@ def sample_of(
         if stage.is_over or (len(parts) >= batches and faults >= FEW_FAULTS):
             break
         count = _SAMPLE_SYMBOLS / _SAMPLE_BATCHES / (length + 1)
-        count = min(count, comparison.meter.queries_left / 100)
+        count = min(count, comparison.meter.affordable / 100)
         parts.append(judged(comparison, draw(comparison, guide, length, int(count) + 1, rng)))
         faults += int(parts[-1].is_wrong.sum())
     return Judged.join(parts)
@@ -76,7 +76,7 @@ def neighbours_of(comparison: Comparison, sample: Judged, rng: np.random.Generat
     """Where faults are rare, edited copies of them show which of their symbols matter."""
     faults = sample.words.take(sample.is_wrong)
     count = min(
-        _SAMPLE_SYMBOLS / 4 / (faults.lengths.mean() + 1), comparison.meter.queries_left / 20
+        _SAMPLE_SYMBOLS / 4 / (faults.lengths.mean() + 1), comparison.meter.affordable / 20
     )
     count = 0 if len(faults) >= FEW_FAULTS else int(min(count, _MOST_NEIGHBOURS))
     copies, odds = (

@@ -58,7 +58,7 @@ class Grower:
         pace = (len(timed.symbols) + 1) / (meter.seconds - began + 1e-9)
         affordable = min(
             _SHARE_OF_THE_TIME * meter.seconds_left * pace / _STEPS_A_SAMPLED_STATE,
-            meter.queries_left / _QUERIES_LEFT_A_SAMPLED_STATE,
+            meter.affordable / _QUERIES_LEFT_A_SAMPLED_STATE,
         )
         count = int(np.clip(affordable, _FEWEST_SAMPLED, _MOST_SAMPLED))
         geometry = Geometry.fitted(network, words, count, meter, self._rng)

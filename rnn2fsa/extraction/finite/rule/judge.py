@@ -104,7 +104,7 @@ class Judge:
         size = criterion.size_of(table, self.symbol_order)
         own = Answers.join([])
         for wanted in (_FIRST_WALKS, _MORE_WALKS):
-            count = int(min(wanted, max(meter.queries_left / _QUERIES_LEFT_A_WALK, 4)))
+            count = int(min(wanted, max(meter.affordable / _QUERIES_LEFT_A_WALK, 4)))
             own = Answers.join([own, self.ask(self._own_words(table, count), meter)])
             is_wrong = table.classify(own.words) != own.labels
             blame = is_wrong * self.known.sureness(own.margins) / max(len(is_wrong), 1)

@@ -60,7 +60,7 @@ def gather_known_words(judge: Judge, short: ShortAnswers, own: WordBatch, meter:
         judge.rare_class = 1 - int(seen.argmax())
     judge.trust = _TRUST_BESIDE_EXAMPLES if has_examples and is_shallow else 1
     with suppress(BudgetSpent):
-        affordable = int(min(_MOST_USER_WORDS, meter.queries_left / 3))
+        affordable = int(min(_MOST_USER_WORDS, meter.affordable / 3))
         judge.learn_of(own.take(slice(affordable)), meter, _OTHER_WORDS_OF_A_KIND, is_users=True)
         _learn_of_short_words(judge, short, meter)
         if isinstance(model, Stepper) and (is_shallow or np.sort(seen)[-2] < 2):
@@ -71,7 +71,7 @@ def gather_known_words(judge: Judge, short: ShortAnswers, own: WordBatch, meter:
 def _learn_of_short_words(
     judge: Judge, short: ShortAnswers, meter: Meter, shortest: int = 0
 ) -> None:
-    most = int(min(_SHORT_WORDS_OF_A_KIND, meter.queries_left / _QUERIES_LEFT_A_SHORT_WORD + 2))
+    most = int(min(_SHORT_WORDS_OF_A_KIND, meter.affordable / _QUERIES_LEFT_A_SHORT_WORD + 2))
     for length, answers in list(enumerate(short.levels))[shortest:]:
         kinds = (np.flatnonzero(answers == label) for label in np.unique(answers))
         numbers = np.concatenate([judge.rng.permutation(kind)[:most] for kind in kinds])
