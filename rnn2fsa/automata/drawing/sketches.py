@@ -31,6 +31,7 @@ _LIVE_WEIGHT = 4  # keeps the edges that matter straight, where others lead to a
 _LIKELY, _NOTICEABLE = 0.05, 0.005  # for an edge, and for a symbol on it
 _LIKELY_EDGES, _SYMBOLS_APART, _SHARED_LINE_CHARACTERS = 24, 3, 7
 _SPARSE_EDGES = 12
+_WORTH_OF_A_LATER_ARROW = 0.6  # for each step from the start, so that the picture stays compact
 _TANGLED_EDGES, _TANGLED_EDGES_A_STATE, _MOST_UNTANGLED_STATES = 30, 4, 30
 _EXAMPLE_CHARACTERS = 18
 
@@ -162,15 +163,15 @@ def _is_tangled(automaton: Automaton, edges: Sequence[Ends], dead: set[int]) -> 
 
 
 def _list_minor_edges(sketch: Sketch, automaton: Automaton) -> None:
-    """Keep as arrows the widest way into each state. The other edges become lines in a state."""
+    """Keep as arrows a wide way into each state. The other edges become lines in a state."""
     size = automaton.size
     widths = np.array([np.bincount(row, minlength=size) for row in automaton.transitions])
     widths[:, [state not in sketch.states for state in range(size)]] = 0
-    arrows, reached = set[Ends](), np.arange(size) == automaton.initial
-    while (ways := widths * np.outer(reached, ~reached)).any():
+    arrows, nearness = set[Ends](), 1.0 * (np.arange(size) == automaton.initial)
+    while (ways := widths * np.outer(nearness, nearness == 0)).any():
         source, target = divmod(int(ways.argmax()), size)
         arrows.add((source, target))
-        reached[target] = True
+        nearness[target] = _WORTH_OF_A_LATER_ARROW * nearness[source]
     for state, look in sketch.states.items():
         minor = sorted(ends for ends in sketch.labels if ends[0] == state and ends not in arrows)
         lines = "".join(

@@ -79,6 +79,7 @@ def _tables(request: Request, now: Gathered) -> list[Table]:
     earlier = [rung.table for rung in request.earlier.ladder] if request.earlier else []
     steps += [table for table in earlier if table.size > max(step.size for step in steps)]
     others = [table for table in steps if not any(map(table.is_like, named))]
+    others = [table for table in others if max(table.size, now.rule.size) > 1]  # one constant
     return sorted([*named, *others], key=lambda table: table.size)
 
 

@@ -71,7 +71,7 @@ def _verdict(result: Extraction) -> tuple[Verdict, str, list[str]]:
     verdict: Verdict = "differs" if result.faults else "undecided"
     if result.reliable is False:
         nearest = f"The nearest, of {size}, is shown below as the rule. Do not rely on it."
-        return verdict, summary.NO_SMALL_RULE, [nearest, *known]
+        return verdict, summary.doubt(result), [nearest, *known]
     return verdict, f"We found a rule of {size}, and {ending}.", known
 
 

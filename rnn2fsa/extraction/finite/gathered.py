@@ -31,11 +31,15 @@ class Gathered:
 
     def constants(self) -> list[Table]:
         """One for each of the two commonest answers."""
-        seen = np.concatenate([self.sets.feed.labels, *self.short.levels[:2], [0]])
+        feeds = self.sets.feed.labels, self.user_words.feed.labels
+        seen = np.concatenate([*feeds, *self.short.levels[:2], [0]])
         labels = np.argsort(-np.bincount(seen), kind="stable")[:2]
         return [Table.constant(label, len(self.rule.groups)) for label in labels]
 
     def better_constant(self) -> Table | None:
         words = self.fitted_to or self.sets.choosing.take(~self.sets.choosing.is_long)
-        best = min([self.rule, *self.constants()], key=lambda each: words.error(words.wrong(each)))
+        rivals = [self.rule, *self.constants()]
+        if self.fitted_to and self.rule.size > 1:  # on the user's words, a tie goes to the constant
+            rivals.reverse()
+        best = min(rivals, key=lambda each: words.error(words.wrong(each)))
         return None if best is self.rule else best

@@ -85,7 +85,9 @@ def learn_by_one_test(context: Context, now: Gathered, meter: Meter) -> Iterator
 def revise(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]:
     """Briefly, where short words show every class and so have taught the learner most of it."""
     is_brief = is_deep(now.rule, now.short) or search.is_dense(now.short)
-    part = meter.part(shares.BRIEF_REVISION if is_brief else shares.RULE_REVISION)
+    is_dear = meter.pace < np.inf and len(now.user_words.choosing) >= _FEWEST_CHOOSING_WORDS
+    share = shares.SLOW_REVISION if is_dear else shares.RULE_REVISION
+    part = meter.part(shares.BRIEF_REVISION if is_brief else share)
     for _ in search.revised(context.judge, part):
         yield _with_cheapest(context, now)
     yield _with_cheapest(context, now)

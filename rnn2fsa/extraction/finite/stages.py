@@ -28,6 +28,7 @@ from rnn2fsa.search.shrinking import shrunk
 Stage = Callable[[Context, Gathered, Meter], Iterator[Gathered]]
 
 _SHRUNK_FAULTS, _FAULTS_TO_GROUP = 3, 2000
+_WORDS_TO_MEASURE = 320  # which leaves 20 for each length of uniformly random words
 _POOR = 0.2  # an error on uniformly random words, from which the ladder is drawn on those too
 _LONGEST_PROOF_SECONDS = 30
 
@@ -71,6 +72,7 @@ def draw_words(context: Context, now: Gathered, meter: Meter) -> Iterator[Gather
         now.rule, with_uniform=any(each.error.value > _POOR for each in uniform)
     )
     sets = WordSets.drawn(sources, request.model, now.rule, is_balanced, meter)
+    sets = sets.with_at_least(now.user_words)
     now, ladder = replace(now, sets=sets), replace(now.climbed.ladder, choosing=sets.choosing)
     for table in (*now.constants(), now.rule, *now.hypotheses):
         ladder = ladder.offered(table)
@@ -78,7 +80,8 @@ def draw_words(context: Context, now: Gathered, meter: Meter) -> Iterator[Gather
 
 
 def measure(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]:
-    yield _measured(context, now, meter.part(shares.FIDELITY))
+    needed = min(_WORDS_TO_MEASURE / max(meter.affordable, 1), shares.FIDELITY_IF_TIGHT)
+    yield _measured(context, now, meter.part(max(shares.FIDELITY, needed)))
 
 
 def give_way_to_constant(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]:

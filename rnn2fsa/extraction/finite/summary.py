@@ -27,11 +27,20 @@ def headline(result: Extraction) -> str:
     automaton = result.rule.automaton
     size, symbols = counted(automaton.size, "state"), counted(len(automaton.alphabet), "symbol")
     described = f"{_KINDS[automaton.kind]} of {size} over {symbols}"
-    if result.reliable is False and result.fidelity and result.fidelity.uniform:
-        return f"{NO_SMALL_RULE} The nearest: {described}"
-    if result.reliable is False:
-        return f"The limit left no room to test a rule. The guess so far: {described}"
-    return f"Rule: {described}"
+    if result.reliable is not False:
+        return f"Rule: {described}"
+    why = doubt(result)
+    return f"{why} The {'nearest' if why == NO_SMALL_RULE else 'guess so far'}: {described}"
+
+
+def doubt(result: Extraction) -> str:
+    """Why a rule is not reliable."""
+    fidelity = result.fidelity
+    if not (fidelity and (fidelity.uniform or fidelity.held_out)):
+        return "The limit left no room to test a rule."
+    if result.rule.states == 1 and not result.faults:
+        return "The network gave one answer on every word tried."
+    return NO_SMALL_RULE
 
 
 def rule_section(result: Extraction) -> Section:

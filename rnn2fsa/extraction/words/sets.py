@@ -47,6 +47,17 @@ class WordSets:
     def is_blend(self) -> bool:
         return isinstance(self.feed_source, Blend)
 
+    def with_at_least(self, own: UserWords) -> "WordSets":
+        """Where the limit left room for fewer words than the user's that are answered already."""
+
+        def larger(drawn: Sample, yours: Sample) -> Sample:
+            is_long = yours.words.lengths > self.longest_short
+            yours = replace(yours, is_long=is_long, is_balanced=drawn.is_balanced)
+            return max(drawn, yours, key=len)
+
+        feed, choosing, figures = map(larger, (self.feed, self.choosing, self.figures), own)
+        return replace(self, feed=feed, choosing=choosing, figures=figures)
+
     @staticmethod
     def drawn(
         sources: list[Source], model: Model, rule: Table, is_balanced: bool | None, meter: Meter
