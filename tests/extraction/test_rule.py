@@ -11,17 +11,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rnn2fsa
-from rnn2fsa import Budget, Meter, extract, load_grammar
+from rnn2fsa import Budget, Meter, clock, extract, load_grammar
+from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.extraction.estimates import Estimate
 from rnn2fsa.extraction.finite import summary
 from rnn2fsa.extraction.finite.rule import criterion
+from rnn2fsa.extraction.finite.rule.fitting import Fitter
 from rnn2fsa.extraction.finite.rule.judge import Judge
 from rnn2fsa.extraction.finite.rule.pruning import pruned
 from rnn2fsa.extraction.finite.rule.revision import Revision
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.edge_walks import EdgeWalks
 from rnn2fsa.extraction.words.lengths import Lengths
+from rnn2fsa.extraction.words.samples import Sample
 from rnn2fsa.networks.protocol import ACCEPTOR
 from tests.extraction.made import network_of
 
@@ -168,6 +171,38 @@ def test_noise_is_called_unreliable_in_the_first_line():
     assert summary.rule_section(result)[0].startswith("No small automaton")
 
 
+def test_a_constant_teacher_is_not_said_to_have_no_small_automaton():
+    result = extract(lambda word: False, alphabet="ab", budget=Budget(queries=2000))
+    assert summary.headline(result).startswith("The network gave one answer")
+    assert [rung.states for rung in result.ladder] == [1]
+
+
+def test_a_rule_is_fitted_to_words_that_all_end_alike():
+    rng = np.random.default_rng(0)
+    names = ["".join(rng.choice(list("abcdefghijklmx"), rng.integers(5, 9))) for _ in range(600)]
+    words = WordBatch.encode(Alphabet("abcdefghijklmx."), [f"{name}.cd" for name in names])
+    sample = Sample.of(words, np.array(["x" in name for name in names], np.int32))
+    start = next(Fitter(sample, 100, np.arange(15), rng)._starts(None, Meter()))
+    assert not sample.wrong(start).any()
+
+
+def test_a_small_budget_leaves_room_to_measure_the_rule():
+    result = extract(lambda word: "000" not in word, alphabet="01", budget=Budget(queries=1500))
+    assert result.rule.automaton == TOMITA4 and result.reliable and result.fidelity.uniform
+
+
+def test_a_slow_black_box_is_asked_in_batches_that_it_can_finish(monkeypatch):
+    asked = []
+    monkeypatch.setattr(clock, "now", lambda: len(asked) / 100)
+
+    def box(word):
+        asked.append(word)
+        return "000" not in word
+
+    result = extract(box, alphabet="01", budget=Budget(seconds=10))
+    assert result.rule.automaton == TOMITA4 and result.reliable and len(asked) < 1100
+
+
 def test_a_rule_that_says_nothing_at_usual_lengths_is_unreliable():
     def box(word):
         return TOMITA4.accepts(word) if len(word) < 12 else zlib.crc32(word.encode()) % 2 == 0
@@ -207,6 +242,10 @@ def test_class_names_stand_for_accept_and_reject(cli, tmp_path):
     assert ("NOUN" in printed or "VERB" in printed) and "rule: accept" not in printed
     facts = json.loads(cli("extract", tmp_path / "bare.pt", *flags, "--json").stdout)
     assert facts["class_names"] == ["NOUN", "VERB"] and "precision" in facts["rule"]
+    everything = "--regex", "(01)*", "--time-limit", 2
+    printed = cli("verify", tmp_path / "bare.pt", *flags[:4], *everything).stdout
+    assert "NOUN, not VERB" in printed or "VERB, not NOUN" in printed
+    assert "false " not in printed and "wrongly" not in printed
 
 
 @given(st.integers(1, 100_000), st.floats(0, 1))

@@ -11,7 +11,7 @@ from PIL import Image
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.drawing import MAX_DRAWN_STATES, svg
 from rnn2fsa.automata.drawing.edge_labels import summary
-from rnn2fsa.automata.drawing.sketches import Notes
+from rnn2fsa.automata.drawing.sketches import Notes, sketch_of
 from rnn2fsa.automata.formats import write_automaton
 from rnn2fsa.automata.machines import DFA, Mealy, Moore
 from rnn2fsa.automata.probabilistic import ProbabilisticDFA
@@ -156,3 +156,17 @@ def test_tikz_has_every_state_and_keeps_symbols_as_text(tmp_path):
     text = (tmp_path / "a.tex").read_text()
     assert (text.count("node[state"), text.count("accepting,"), text.count("draw[->")) == (2, 1, 4)
     assert r"\texttt{\textbackslash{}input}" in text and r"\texttt{\%}" in text
+
+
+def test_a_dense_automaton_lists_most_edges_in_its_states_and_loses_none():
+    rows = [[(state + symbol) % 8 for symbol in range(8)] for state in range(8)]
+    sketch = sketch_of(DFA("abcdefgh", rows, [True] + [False] * 7), hide_dead=False)
+    listed = {
+        (state, int(target)): symbol
+        for state, look in sketch.states.items()
+        for symbol, target in re.findall(r"<b>(.)</b> <[^>]*>→ q(\d)", look["label"])
+    }
+    arrows = {ends: lines[0][3] for ends, lines in sketch.labels.items()}
+    assert sorted(target for _, target in arrows) == list(range(1, 8))
+    assert listed | arrows == {(s, t): "abcdefgh"[(t - s) % 8] for s in range(8) for t in range(8)}
+    assert sketch.states[0]["peripheries"] == 2 and "peripheries" not in sketch.states[1]

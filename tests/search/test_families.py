@@ -77,6 +77,29 @@ def test_a_lone_fault_is_a_family_of_one_word():
     teacher = FunctionTeacher(lambda word: word == "abbabaabbbab", "ab")
     (family,) = families_of(nothing, teacher, "abbabaabbbab")
     assert faults_of(family, nothing).separating_word(language("abbabaabbbab", "ab")) is None
+    assert family.precision_words == 1 and family.figures.startswith("The one word")
+
+
+def test_a_rare_fault_is_widened_to_every_context_in_which_a_longer_run_fails():
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    rule = language(r"[a-z]+@[a-z]+\.com", letters + "@.")
+
+    def is_accepted(word):
+        run = 60 if word.startswith("oc@") else 85
+        return rule.accepts(word) and "c" * run not in word.partition("@")[2]
+
+    teacher = FunctionTeacher(is_accepted, rule.alphabet)
+    family = families_of(rule, teacher, "oc@" + "c" * 60 + ".com")[0]
+    assert re.fullmatch(family.regex, "zed@xy" + "c" * 100 + "z.com") and family.precision == 1
+
+
+def test_each_short_fault_of_another_kind_gets_its_family():
+    rule = language("[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9])", DIGITS + "-")
+    teacher = rule | language("[0-9]{4}-(02-00|12-3-)|204-02", rule.alphabet)
+    families = families_of(rule, teacher, "204-02", "2032-12-3-", "2032-02-00")
+    for word in ("1999-02-00", "1999-12-3-"):
+        (family,) = (each for each in families if re.fullmatch(each.regex, word))
+        assert family.precision >= 0.8 and "as if" not in family.sentence
 
 
 def test_words_that_are_no_faults_give_no_family():

@@ -181,7 +181,9 @@ def _list_minor_edges(sketch: Sketch, automaton: Automaton) -> None:
         )
         title = str(look["label"]).removeprefix("<").removesuffix(">")
         look.update(label=f"<{title}{lines}>", **_BOXED)
-        look.update({"peripheries": 2} if isinstance(automaton, DFA) and automaton.outputs[state] else {})
+        look.update(
+            {"peripheries": 2} if isinstance(automaton, DFA) and automaton.outputs[state] else {}
+        )
     sketch.is_dense = True
     sketch.caption.append("Arrows show one way into each state. A state lists its other edges.")
 

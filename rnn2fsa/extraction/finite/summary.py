@@ -100,8 +100,9 @@ def _uniform_table(fidelity: Fidelity | None) -> list[str]:
         return []
     words = counted(min(row.error.words for row in rows), "uniformly random word")
     if not any(row.error.value or row.constant for row in rows):
-        lengths = f"{rows[0].length} to {rows[-1].length}"
-        return [f"Like a constant, it makes no error on {words} at each of the lengths {lengths}"]
+        lengths = f"each of the lengths {rows[0].length} to {rows[-1].length}"
+        lengths = lengths if rows[1:] else f"length {rows[0].length}"
+        return [f"Like a constant, it makes no error on {words} at {lengths}"]
     line = "  {:>6}  {:18}{}".format
     return [
         f"Error on {words} of each length:",

@@ -42,5 +42,6 @@ def write_verification(path: Path, result: Verification, name: str) -> None:
         summary=[line for line in lines if not line.startswith(("  ", "Long words are abridged"))],
         faults=faults,
         families=families,
-        shown=automaton and explorer(alphabet, [exhibit(automaton, "the language", notes=notes)], words),
+        shown=automaton
+        and explorer(alphabet, [exhibit(automaton, "the language", notes=notes)], words),
     )

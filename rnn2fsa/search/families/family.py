@@ -20,7 +20,7 @@ class Family:
     network: Output
     expected: Output
     precision: float  # the share of words drawn from the regex on which the network says `network`
-    precision_words: int
+    precision_words: int  # distinct ones
     share: float | None  # the part of the sampled faults that the regex matches, if there were any
     share_faults: int
     example: Word  # the shortest that was found, and replayed
@@ -47,6 +47,8 @@ class Family:
     @property
     def figures(self) -> str:
         text = f"{self.precision:.0%} of {self.precision_words} new words from the regex are faults"
+        if self.precision_words == 1:
+            text = f"The one word drawn from the regex is {'a' if self.precision else 'no'} fault"
         if self.share is None:
             return text
         return f"{text}, and it covers {self.share:.0%} of {self.share_faults} sampled faults"

@@ -40,6 +40,7 @@ def find_families(
         faults = fresh.take(fresh.is_wrong)
         for pattern in patterns:
             count = min(_MEASURED_WORDS, comparison.meter.affordable / (len(patterns) + 1))
-            drawn = judged(comparison, drawn_words(languages, pattern, int(count), rng))
+            words = drawn_words(languages, pattern, int(count), rng)
+            drawn = judged(comparison, WordBatch.of(dict.fromkeys(map(tuple, words))))
             families += filter(None, [described(comparison, languages, pattern, drawn, faults)])
-    return tuple(sorted(families, key=lambda family: -(family.share or 0)))
+    return tuple(sorted(families, key=lambda each: (-(each.share or 0), -each.precision_words)))

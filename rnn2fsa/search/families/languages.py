@@ -52,6 +52,10 @@ class _End:
         return self._guide.walks(np.flatnonzero(self.is_goal), lengths, rng, True, edited=False)
 
     @property
+    def has_one_word(self) -> bool:
+        return len(self.lengths) == 1 and bool(self.log_counts.max() < np.log(1.5))
+
+    @property
     def is_simple(self) -> bool:
         most = _MOST_STATES if self.longest == ANY_LENGTH else 3
         is_small = len(self.is_goal) <= most and self.transitions.size <= _MOST_TRANSITIONS
@@ -123,6 +127,9 @@ class PatternLanguages:
             pattern = pattern._replace(starts=tuple(used))
         if not any(tail.lengths.any() for _, tail in branches):
             return pattern._replace(tail=Tail(0))
+        if len(branches) == 1 and (tail := branches[0][1]).has_one_word:
+            after = (*pattern.core.after, *((symbol,) for symbol in tail.shortest))
+            return pattern._replace(core=pattern.core._replace(after=after), tail=Tail(0))
         plain = pattern._replace(tail=Tail(pattern.tail.longest))
         ours, theirs = (
             [(tail.transitions.tolist(), tail.is_goal.tolist()) for _, tail in self._branches(each)]

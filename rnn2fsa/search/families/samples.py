@@ -75,9 +75,7 @@ def sample_of(
 def neighbours_of(comparison: Comparison, sample: Judged, rng: np.random.Generator) -> Judged:
     """Where faults are rare, edited copies of them show which of their symbols matter."""
     faults = sample.words.take(sample.is_wrong)
-    count = min(
-        _SAMPLE_SYMBOLS / 4 / (faults.lengths.mean() + 1), comparison.meter.affordable / 20
-    )
+    count = min(_SAMPLE_SYMBOLS / 4 / (faults.lengths.mean() + 1), comparison.meter.affordable / 20)
     count = 0 if len(faults) >= FEW_FAULTS else int(min(count, _MOST_NEIGHBOURS))
     copies, odds = (
         faults.take(rng.integers(len(faults), size=count)),

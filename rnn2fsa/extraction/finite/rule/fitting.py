@@ -59,11 +59,10 @@ class Fitter:
     def _starts(self, grower: Grower, meter: Meter) -> Iterator[Table]:
         """One that is built up from the words alone, and then those that the network grows."""
         blank = Table(np.zeros((1, len(self._leaders)), np.int32), np.zeros(1, int), self._groups)
-        polisher = Polisher(voted(blank, self._sample), self._sample, self._rng)
-        for size in _SIZES[_SIZES.index(MOST_STATES) :][::-2]:
-            polisher.resize(size, meter)
-            polisher.sweep(meter)
-        yield polisher.table
+        built = self._built_up(voted(blank, self._sample), meter)
+        if len(np.unique(built.labels)) == 1:  # as where all words end alike, in .com say
+            built = self._built_up(self._with_a_sink_for_each_class(meter), meter)
+        yield built
         words = self._sample.words.take(slice(_TIDYING_WORDS))
         for attempt in range(_STARTS):
             growth = grower.start(meter)
@@ -72,6 +71,21 @@ class Fitter:
                 table, _ = growth.advance(words, size, meter, self._rng, 0.5 * (attempt > 0))
             columns = np.ascontiguousarray(table.transitions[:, table.groups[self._leaders]])
             yield voted(Table(columns, table.labels, self._groups), self._sample)
+
+    def _built_up(self, table: Table, meter: Meter) -> Table:
+        polisher = Polisher(table, self._sample, self._rng)
+        for size in _SIZES[_SIZES.index(MOST_STATES) :][::-2]:
+            polisher.resize(size, meter)
+            polisher.sweep(meter)
+        return polisher.table
+
+    def _with_a_sink_for_each_class(self, meter: Meter) -> Table:
+        """A symbol that gives a class away, anywhere in a word, leads to that class's state."""
+        classes = np.argsort(-np.bincount(self._sample.labels), kind="stable")[:MOST_STATES]
+        loops = np.arange(len(classes), dtype=np.int32)[:, None].repeat(len(self._leaders), axis=1)
+        polisher = Polisher(Table(loops, classes, self._groups), self._sample, self._rng)
+        polisher.sweep(meter)
+        return polisher.table
 
     def _shrunk(self, table: Table, meter: Meter) -> Iterator[tuple[float, Table]]:
         polisher, least, idle = Polisher(table, self._sample, self._rng), np.inf, 0
