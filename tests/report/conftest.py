@@ -1,4 +1,6 @@
+import functools
 import shutil
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -20,47 +22,59 @@ QUIET = [
 ]
 
 
-def launched(playwright, name, path):
+def launched(playwright, name, path, is_dark):
     if name == "chromium":
         return playwright.chromium.launch(executable_path=path, args=QUIET)
-    still = {"ui.prefersReducedMotion": 1}  # which Playwright cannot emulate there
+    media = {  # which Playwright cannot emulate there
+        "ui.prefersReducedMotion": 1,
+        "layout.css.prefers-color-scheme.content-override": 0 if is_dark else 1,
+    }
     return playwright.firefox.launch(
-        channel="moz-firefox", executable_path=path, firefox_user_prefs=still
+        channel="moz-firefox", executable_path=path, firefox_user_prefs=media
     )
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
-def tab(request):
-    if not (path := shutil.which(request.param) or shutil.which(f"{request.param}-esr")):
-        pytest.skip(f"there is no {request.param} on PATH")
-    with sync_playwright() as playwright:
-        browser = launched(playwright, request.param, path)
-        yield browser.new_context(offline=True).new_page()
-        browser.close()
+def tab_for(request):
+    """A tab for a colour scheme. Firefox takes its scheme when it starts."""
+    name = request.param
+    if not (path := shutil.which(name) or shutil.which(f"{name}-esr")):
+        pytest.skip(f"there is no {name} on PATH")
+    with sync_playwright() as playwright, ExitStack() as browsers:
+
+        @functools.cache
+        def tab(is_dark):
+            browser = browsers.enter_context(launched(playwright, name, path, is_dark))
+            return browser.new_context(offline=True).new_page()
+
+        yield lambda scheme: tab(name == "firefox" and scheme == "dark")
 
 
 @pytest.fixture
-def visit(tab):
+def visit(tab_for):
     """Open a file. A script's error, a dialog or a request for anything else fails the test."""
-    troubles = []
+    troubles, watched = [], []
     listeners = {
         "pageerror": lambda error: troubles.append(error),
         "console": lambda message: troubles.append(message.text),
         "dialog": lambda dialog: troubles.append(dialog.dismiss()),
         "request": lambda request: request.is_navigation_request() or troubles.append(request.url),
     }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
 
-    def opened(path, width=1100, **media):
+    def opened(path, width=1100, color_scheme="light", **media):
+        if (tab := tab_for(color_scheme)) not in watched:
+            watched.append(tab)
+            for event, listener in listeners.items():
+                tab.on(event, listener)
         tab.set_viewport_size({"width": width, "height": 800})
-        tab.emulate_media(**{"reduced_motion": "reduce", "color_scheme": "light", **media})
+        tab.emulate_media(**{"reduced_motion": "reduce", "color_scheme": color_scheme, **media})
         tab.goto(path.as_uri())
         return tab
 
     yield opened
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
+    for tab in watched:
+        for event, listener in listeners.items():
+            tab.remove_listener(event, listener)
     assert not troubles
 
 
