@@ -73,6 +73,7 @@ def test_headers_and_comments_are_no_words(saved, name, top, body, alphabet):
         ("a.txt", "__label__a go\n__label__a __label__b stop\n", "line 2.*2 labels"),
         ("a.txt", "__label__a go\n__label__b go go\nstop\n", "line 3.*label is missing"),
         ("a.tsv", "ham\thi you!\nspam\tbuy!\nham\tbye.\n", "If the labels come first"),
+        ("a.txt", "-- var end\nnum\n-- end % num\n", "line 1.*comment or a word"),
         ("a.dat", "2 2:1\n1 1 0:0.5\n0 2 0:1.5 1:2\n", "FlexFringe"),
     ],
 )

@@ -26,15 +26,14 @@ def without_comments(lines: list[Line], alphabet: Alphabet | None) -> list[Line]
         # `# ` begins a comment for certain where `#` stands nowhere else.
         unspaced = [text for _, text in lines if not text.startswith("# ")]
         is_hash_free = alphabet is None and unspaced and not any("#" in text for text in unspaced)
-        lines = [
-            (number, text)
-            for number, text in lines
-            if number not in marks
-            or not (
-                (is_hash_free and text.startswith("# "))
-                or others.show_a_comment(number, text.strip(), marks[number])
-            )
-        ]
+        certain = {n for n, text in lines if is_hash_free and text.startswith("# ")}
+        marked = {n: text.strip() for n, text in lines if n in marks and n not in certain}
+        likely = {n for n, text in marked.items() if others.show_a_comment(n, text, marks[n])}
+        # Where one sentence begins with a mark, so may another.
+        has_marked_sentence = any(" " in text for n, text in marked.items() if n not in likely)
+        if likely and has_marked_sentence and alphabet is None and not others.have_labels:
+            raise _comment_or_word(min(likely), marked[min(likely)], "Remove the comments")
+        lines = [line for line in lines if line[0] not in certain and line[0] not in likely]
     if lines and not abbadingo.looks_like(lines):  # whose lines state their length
         _refuse_remarks(lines, alphabet)
     return lines
