@@ -93,6 +93,13 @@ def test_a_rare_fault_is_widened_to_every_context_in_which_a_longer_run_fails():
     assert re.fullmatch(family.regex, "zed@xy" + "c" * 100 + "z.com") and family.precision == 1
 
 
+def test_many_long_faults_come_before_a_short_quirk():
+    rule, teacher = language("a[ab]*", "ab"), language("a[ab]{0,150}|bbab", "ab")
+    long = ["a" + "b" * length for length in range(200, 300)]
+    family = families_of(rule, teacher, "bbab", *long)[0]
+    assert family.cycle == "[ab]" and family.share > 0.9
+
+
 def test_each_short_fault_of_another_kind_gets_its_family():
     rule = language("[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9])", DIGITS + "-")
     teacher = rule | language("[0-9]{4}-(02-00|12-3-)|204-02", rule.alphabet)

@@ -112,7 +112,9 @@ def explain(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]
     if now.fitted_to is None and now.rule.size > 1:
         words = WordBatch.join([now.short.faults(now.rule, 1, _SHRUNK_FAULTS), words])
         some = words.take(slice(_FAULTS_TO_GROUP))
-        families = find_families(comparison(shares.FAMILIES), some, context.rng)
+        is_reliable = now.fidelity and now.fidelity.reliable
+        share = shares.FAMILIES if is_reliable else shares.FAMILIES_OF_A_POOR_RULE
+        families = find_families(comparison(share), some, context.rng)
         yield replace(now, families=families)
         loop.keep(WordBatch.encode(automaton.alphabet, [each.example for each in families]), meter)
 

@@ -16,6 +16,7 @@ from rnn2fsa.search.families.samples import Stage, drawn_words, judged, neighbou
 
 _MOST_KNOWN = 32
 _MEASURED_WORDS = 102
+_SAMPLE_LENGTH, _LONGEST_USUAL = 100, 300
 
 
 def find_families(
@@ -24,19 +25,21 @@ def find_families(
     """Families of faults, the largest first. `known` are faults that were found before."""
     families: list[Family] = []
     with suppress(BudgetSpent):
-        shortest = known.take(np.argsort(known.lengths, kind="stable")[:_MOST_KNOWN])
-        seeds = judged(comparison, shortest)
+        seeds = judged(comparison, _some_of(known))
         seeds = seeds.take(seeds.is_wrong & (seeds.words.lengths > 0))
         if not len(seeds.words):
             return ()
+        longest = max(_SAMPLE_LENGTH, 2 * int(seeds.words.lengths.min()))
+        if len(known) > _MOST_KNOWN:  # enough to say how long the faults usually are
+            longest = max(longest, min(int(np.median(known.lengths)), _LONGEST_USUAL))
         languages = PatternLanguages(comparison.table, comparison.alphabet)
-        sample = sample_of(comparison, seeds.words, Stage(comparison.meter, "sample"), rng)
+        sample = sample_of(comparison, longest, Stage(comparison.meter, "sample"), rng)
         sample = Judged.join([seeds, sample])
         covering = Covering(
             comparison, languages, sample, neighbours_of(comparison, sample, rng), rng
         )
         patterns = covering.run(Stage(comparison.meter, "choose"))
-        fresh = sample_of(comparison, seeds.words, Stage(comparison.meter, "measure"), rng)
+        fresh = sample_of(comparison, longest, Stage(comparison.meter, "measure"), rng)
         faults = fresh.take(fresh.is_wrong)
         for pattern in patterns:
             count = min(_MEASURED_WORDS, comparison.meter.affordable / (len(patterns) + 1))
@@ -44,3 +47,12 @@ def find_families(
             drawn = judged(comparison, WordBatch.of(dict.fromkeys(map(tuple, words))))
             families += filter(None, [described(comparison, languages, pattern, drawn, faults)])
     return tuple(sorted(families, key=lambda each: (-(each.share or 0), -each.precision_words)))
+
+
+def _some_of(known: WordBatch) -> WordBatch:
+    """The shortest are often quirks, so others are spread over the shorter half."""
+    order, few = np.argsort(known.lengths, kind="stable"), _MOST_KNOWN // 4
+    if len(order) <= _MOST_KNOWN:
+        return known.take(order)
+    spread = np.linspace(few, max(len(order) // 2, _MOST_KNOWN), _MOST_KNOWN - few).astype(int)
+    return known.take(order[np.append(np.arange(few), spread)])

@@ -15,7 +15,6 @@ from rnn2fsa.search.walks import Guide, pumped_words, walked_words
 
 _SAMPLE_SYMBOLS = 72_000
 _SAMPLE_BATCHES = 36
-_SAMPLE_LENGTH = 100  # at least
 FEW_FAULTS = 40
 _MOST_NEIGHBOURS = 800
 _SYMBOLS_DRAWN = 40_000  # from a pattern at once, at most
@@ -48,13 +47,13 @@ def drawn_words(
 
 def sample_of(
     comparison: Comparison,
-    known: WordBatch,
+    longest: int,
     stage: Stage,
     rng: np.random.Generator,
 ) -> Judged:
     """Walks and pumped words, and up to three times as many where they hold few faults."""
     guide, parts, faults = Guide(comparison.table.transitions), list[Judged](), 0
-    longest = comparison.capped(max(_SAMPLE_LENGTH, 2 * int(known.lengths.min())))
+    longest = comparison.capped(longest)
     ways = [
         (walked_words, max(longest // 6, 1)),
         (walked_words, longest),
