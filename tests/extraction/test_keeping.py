@@ -65,12 +65,13 @@ def test_a_placeholder_replaces_no_output(error, status, tmp_path):
 @pytest.mark.parametrize(("error", "status"), [("KeyboardInterrupt", 130), ("OSError", 2)])
 def test_an_unconfirmed_rule_is_written_beside_an_existing_output(error, status, tmp_path):
     text = BOX.format(after=4000, error=error).replace(">=", "==" if status == 130 else ">=")
+    text = text.replace('"000" not in word', 'word.count("0") > word.count("1")')
     (box := tmp_path / f"late_{status}.py").write_text(text)
     (old := tmp_path / "rule.json").write_text("earlier")
     arguments = ["extract", "--from", f"{box}:f", "--alphabet", "01", "--max-queries", "20000"]
     assert CliRunner().invoke(main, [*arguments, "-o", str(old)]).exit_code == status
     assert old.read_text() == "earlier"
-    assert rnn2fsa.read_automaton(tmp_path / "rule.partial-1.json") == TOMITA4
+    assert rnn2fsa.read_automaton(tmp_path / "rule.partial-1.json").accepts("010")
 
 
 def test_only_a_reliable_rule_replaces_an_output_after_an_interruption():
@@ -78,6 +79,7 @@ def test_only_a_reliable_rule_replaces_an_output_after_an_interruption():
     interrupted = replace(result, stopped="interrupted")
     doubtful = replace(result.fidelity, reliable=False)
     assert not interrupted.is_premature
+    assert not replace(interrupted, evidence=replace(result.evidence, short_words=0)).is_premature
     assert not replace(result, stopped="none found", fidelity=doubtful).is_premature
     assert replace(interrupted, fidelity=doubtful).is_premature
     assert replace(interrupted, fidelity=None).is_premature

@@ -162,7 +162,7 @@ class Extraction(Result[Rung]):
 
     @property
     def is_premature(self) -> bool:
-        return self.is_placeholder or (self.stopped == "interrupted" and not self.reliable)
+        return not self.reliable and (self.is_placeholder or self.stopped == "interrupted")
 
     def name_of(self, output: Output) -> str:
         return output_text(output, self.class_names)

@@ -99,7 +99,7 @@ def _for_prediction(assumed: Assumption, options: ModelOptions) -> Assumption:
     if not assumed.flags.keys() & {"start", "end", "pad_to"}:
         return assumed
     start, end = assumed.flags.get("start"), assumed.flags.get("end", options.end)
-    markers = [row for row in dict.fromkeys((start, end)) if marker_role(str(row))]
+    markers = [str(row) for row in dict.fromkeys((start, end)) if marker_role(str(row))]
     if start is None or not markers:
         return replace(assumed, question=None)
     text = f"whether {' or '.join(markers)} is read before each word"
