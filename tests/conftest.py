@@ -1,6 +1,7 @@
 import gc
 import logging
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from rnn2fsa.cli.main import main
 
 gc.set_threshold(10_000)  # as the program does
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # each of pytest's workers has one core
+# A shell starts a background job with Ctrl-C ignored, and some tests send it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

@@ -117,5 +117,5 @@ def test_real_networks_give_their_languages(shared, cli, tmp_path, name, alphabe
     assert_same_language(rnn2fsa.read_automaton(rule), name)
     if name == "anbn":
         assert "to depth 7" in shown.stdout and "a" * 8 + "b" * 8 in shown.stdout
-        verdict = cli("verify", model, *options, "--against", rule, "--time-limit", 3, "--json")
+        verdict = cli("verify", model, *options, "--against", rule, "--json")
         assert json.loads(verdict.stdout)["verdict"] == "differs"

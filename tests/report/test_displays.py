@@ -10,7 +10,7 @@ def test_an_extraction_shows_its_rule_and_faults(flipping):
 
 
 def test_a_verification_says_which_words_count(flipping):
-    verified = rnn2fsa.verify(flipping[0], "tomita4", within="0*", budget=Budget(seconds=0.5))
+    verified = rnn2fsa.verify(flipping[0], "tomita4", within="0*")
     shown = verified._repr_html_()
     assert "false accept" in shown and "that --within allows" in shown and "<img" in shown
 

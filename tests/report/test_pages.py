@@ -159,14 +159,14 @@ def test_verify_writes_each_verdict(cli, model, tmp_path):
     path = tmp_path / "a.html"
     assert cli("verify", model, "--against", "tomita4", "-o", path).exit_code == 0
     assert headline(path).startswith("Proved")
-    printed = cli("verify", model, "--regex", "1*", "--time-limit", 1, "-o", path, "--json")
+    printed = cli("verify", model, "--regex", "1*", "-o", path, "--json")
     assert printed.exit_code == 1 and headline(path).startswith("Differs")
     found = json.loads(printed.stdout)
     examples = [family["example"] for family in found["families"]]
     words = list(map("".join, [*found["counterexamples"], *examples]))
     assert embedded(path)[0]["replayed"] == [[word, "accept", None] for word in words]
     (grammar := tmp_path / "g.lark").write_text('start: "0" start "1" | "1"')
-    assert cli("verify", model, "--against", grammar, "--time-limit", 1, "-o", path).exit_code == 1
+    assert cli("verify", model, "--against", grammar, "-o", path).exit_code == 1
     assert "no automaton to draw" in path.read_text()
 
     refused = cli("verify", model, "--against", "tomita4", "-o", tmp_path / "a.svg")

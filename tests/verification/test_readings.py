@@ -83,17 +83,15 @@ def test_a_step_on_sets_holds_torchs_fused_step(cell):
     assert np.median(image.radius) < 1e-4
 
 
-@pytest.mark.parametrize("options", [{"pad_to": 9, "pad": "$"}, {"pooling": "mean"}])
-def test_padding_and_pooling_get_no_proof(options):
-    result = rnn2fsa.verify(
-        Users("gru").state_dict(),
-        EVERYTHING,
-        budget=Budget(seconds=0.3),
-        threshold=1e-3,
-        **MARKERS | options,
+def test_padding_gets_a_proof_and_pooling_none():
+    state, options = Users("gru").state_dict(), {"threshold": 1e-3, **MARKERS}
+    padded = {"pad_to": 9, "pad": "$", **options}
+    assert rnn2fsa.check(state, rnn2fsa.verify(state, EVERYTHING, **padded).certificate, **padded)
+    pooled = rnn2fsa.verify(
+        state, EVERYTHING, budget=Budget(seconds=0.3), pooling="mean", **options
     )
-    assert result.verdict == "undecided"
-    assert "read one way, with no padding" in result.reason
+    assert pooled.verdict == "undecided"
+    assert "only recurrences that are stepped and read one way" in pooled.reason
 
 
 def test_a_proof_of_a_live_module_says_that_it_trusts_forward():
