@@ -186,6 +186,12 @@ def test_a_rule_is_fitted_to_words_that_all_end_alike():
     assert not sample.wrong(start).any()
 
 
+def test_a_score_that_is_no_number_gives_the_judge_the_same_answer_as_the_learner():
+    model = rnn2fsa.load_model(lambda word: [1.0, np.nan if len(word) > 99 else 0.0], alphabet="a")
+    words, judge = WordBatch.of([[0], [0] * 100]), Judge(model, Lengths(), np.random.default_rng(0))
+    assert judge.ask(words, Meter()).labels.tolist() == model.classify(words).tolist() == [0, 1]
+
+
 def test_a_small_budget_leaves_room_to_measure_the_rule():
     result = extract(lambda word: "000" not in word, alphabet="01", budget=Budget(queries=1500))
     assert result.rule.automaton == TOMITA4 and result.reliable and result.fidelity.uniform

@@ -57,7 +57,8 @@ class MarginQueries:
         while len(words):
             meter.spend(0)
             began, part = clock.now(), words.take(next(words.chunks(self._symbols_at_once)))
-            scores = np.nan_to_num(self._model.scores(part).astype(np.float64), posinf=1e30)
+            scores = self._model.scores(part).astype(np.float64)
+            scores = np.nan_to_num(scores, nan=2e30, posinf=1e30)  # as `argmax` ranks them
             top = np.sort(scores, axis=1)[:, -2:]
             margins = np.ptp(top, axis=1) if top.shape[1] > 1 else np.ones(len(part))
             parts.append(Answers(part, scores.argmax(axis=1), np.minimum(margins, 1e30)))
