@@ -41,7 +41,7 @@ def test_a_fault_among_short_words_is_the_first_that_exists():
 
 
 def test_a_fault_beyond_short_words_is_shrunk_and_the_best_rung_counts_up_to_it():
-    result = extract(network_of(TOMITA4, flips_after=40), budget=Budget(queries=200_000))
+    result = extract(network_of(TOMITA4, flips_after=40), budget=Budget(queries=80_000))
     assert result.rule.automaton == TOMITA4 and len(result.faults[0].word) == 41
     assert result.rule.long_error > 0 == result.best.long_error
 
@@ -235,6 +235,6 @@ def test_the_moore_networks_give_their_machines(shared, name):
     classes = sorted(set(machine.outputs))
     network = rnn2fsa.load_model(folder / f"{name}.pt", alphabet="1234", classes=classes)
     rule = extract(
-        network, budget=Budget(queries=400_000), ignore_empty=True, max_states=20
+        network, budget=Budget(queries=150_000), ignore_empty=True, max_states=20
     ).rule.automaton
     assert rnn2fsa.compare(rule, machine, ignore_empty=True).word is None
