@@ -279,12 +279,8 @@ def test_the_refusal_passes_between_processes():
     assert str(pickle.loads(pickle.dumps(asked))) == str(asked)
 
 
-@pytest.mark.parametrize(
-    ("markers", "starts"),
-    [(["<s>", "</s>"], ["<s>", "</s>", "none"]), (["<eos>"], ["none", "<eos>"])],
-)
-def test_a_language_model_is_asked_which_marker_it_reads_first(markers, starts):
-    vocabulary = [*markers, *SYMBOLS]
+def test_a_language_model_is_asked_which_marker_it_reads_first():
+    vocabulary, starts = ["<s>", "</s>", *SYMBOLS], ["<s>", "</s>", "none"]
     saved = Owner(vocabulary, outputs=len(vocabulary)).saved
     choices = refusal(saved, classes="next").choices
     assert [choice.options for choice in choices] == [{"start": start} for start in starts]
@@ -318,3 +314,15 @@ def test_a_saved_setting_that_speaks_of_pooling_is_asked_about():
     assert "pool_type='avg'" in refusal(owner.saved | {"config": {"pool_type": "avg"}}).reason
     plain = load_model(owner.saved | {"config": {"pool_type": "last", "use_pooling": False}})
     assert plain.answer(OTHER_WORDS) == owner.answers(OTHER_WORDS)
+
+
+def test_a_start_that_hardly_changes_the_predictions_is_not_asked_about():
+    owner = Owner(MARKED, outputs=len(MARKED))
+    for weight in owner.net.out.parameters():
+        weight.data *= 0.01
+    assert load_model(owner.saved, classes="next").has_end
+
+
+def test_a_language_model_with_only_an_end_marker_starts_from_its_start_state():
+    model = load_model(Owner(["<eos>", *SYMBOLS], outputs=len(SYMBOLS) + 1).saved, classes="next")
+    assert any("the start state predicts" in each for each in model.assumptions)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rnn2fsa.arrays import Floats
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.spelling import output_text
@@ -15,6 +16,7 @@ _WORDS = 600
 _LONGEST_RANDOM = 12
 _MOST_SHOWN = 3
 _RARE_SHARE = 0.02
+_ALIKE = 0.05  # the total variation up to which two language models predict the same
 _ROUNDS, _PARENTS = 16, 24
 
 
@@ -50,11 +52,11 @@ def compare(readings: Sequence[Reading], given: WordList | None) -> ReadingDiffe
     symbols = sorted({symbol for word in own for symbol in word}) or shared
     rng = np.random.default_rng(0)
     words = _ordinary_words(symbols, own, readings[0], rng)
-    answers = [_answers(reading, words) for reading in readings]
+    answers = _answers(readings, words)
     others = 1 - max(map(answers[0].count, set(answers[0]))) / len(words)
     if others < _RARE_SHARE and all(row == answers[0] for row in answers):
         words = _near_other_answers(readings, words, symbols, rng)
-        answers = [_answers(reading, words) for reading in readings]
+        answers = _answers(readings, words)
     return ReadingDifferences(words, answers)
 
 
@@ -101,13 +103,22 @@ def _edited(word: Word, symbols: list[str], rng: np.random.Generator) -> Word:
     return word[:at] + new + word[at + (edit > 0) :]
 
 
-def _answers(reading: Reading, words: list[Word]) -> list[str]:
-    model = reading.model
-    names = [output_text(name) for name in reading.decision.names or model.classes]
-    batch = WordBatch.encode(model.alphabet, words)
-    if model.kind == "probabilistic":  # readings with the same favourite may still differ
-        return [
-            f"that {names[row.argmax()]} most likely comes next ({row.max():.0%})"
-            for row in model.scores(batch)
-        ]
-    return [names[code] for code in model.classify(batch)]
+def _answers(readings: Sequence[Reading], words: list[Word]) -> list[list[str]]:
+    """Of each reading. A language model that predicts much as an earlier one gets its answer."""
+    answers: list[list[str]] = []
+    first: tuple[Floats, list[str]] | None = None
+    for reading in readings:
+        model = reading.model
+        names = [output_text(name) for name in reading.decision.names or model.classes]
+        batch = WordBatch.encode(model.alphabet, words)
+        if model.kind != "probabilistic":
+            answers.append([names[code] for code in model.classify(batch)])
+            continue
+        odds = model.scores(batch)
+        texts = [f"that {names[r.argmax()]} most likely comes next ({r.max():.0%})" for r in odds]
+        first = first or (odds, texts)
+        if odds.shape == first[0].shape:
+            is_alike = np.abs(odds - first[0]).sum(axis=1) / 2 <= _ALIKE
+            texts = np.where(is_alike, first[1], texts).tolist()
+        answers.append(texts)
+    return answers

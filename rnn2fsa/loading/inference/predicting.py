@@ -100,7 +100,7 @@ def _for_prediction(assumed: Assumption, options: ModelOptions) -> Assumption:
         return assumed
     start, end = assumed.flags.get("start"), assumed.flags.get("end", options.end)
     markers = [str(row) for row in dict.fromkeys((start, end)) if marker_role(str(row))]
-    if start is None or not markers:
+    if not marker_role(str(start)):  # without a start marker, the start state predicts
         return replace(assumed, question=None)
     text = f"whether {' or '.join(markers)} is read before each word"
     others = other_values("start", [*markers, NONE], start)
