@@ -30,11 +30,6 @@ class Table:
         return Table(columns, labels, groups.groups)
 
     @staticmethod
-    def of_symbols(transitions: Ints, labels: Ints) -> "Table":
-        """The minimal table for transitions that have a column for every symbol."""
-        return Table(transitions, labels, np.arange(transitions.shape[1])).regrouped()
-
-    @staticmethod
     def constant(label: int, symbols: int) -> "Table":
         return Table(np.zeros((1, 1), np.int32), np.array([label]), np.zeros(symbols, np.int64))
 

@@ -76,7 +76,10 @@ def test_a_range_of_symbols_is_smaller_than_a_scatter():
 @given(st.integers(0, 10_000), st.integers(1, 6))
 def test_edge_walks_stay_in_the_language_and_within_the_lengths(seed, longest):
     rng = np.random.default_rng(seed)
-    table = Table.of_symbols(rng.integers(5, size=(5, 4), dtype=np.int32), rng.integers(2, size=5))
+    table = Table(
+        rng.integers(5, size=(5, 4), dtype=np.int32), rng.integers(2, size=5), np.arange(4)
+    )
+    table = table.regrouped()
     lengths = Lengths(1, longest)
     words = EdgeWalks(table).draw(np.zeros(20, int), table.labels == 1, lengths, rng, 0.8)
     every = (w for n in range(1, longest + 1) for w in itertools.product(range(4), repeat=n))

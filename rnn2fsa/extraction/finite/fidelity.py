@@ -13,7 +13,7 @@ from rnn2fsa.extraction.estimates import Estimate
 from rnn2fsa.extraction.finite.context import Context, Stream
 from rnn2fsa.extraction.finite.gathered import Gathered
 from rnn2fsa.extraction.finite.result import AtLength, Fidelity, HeldOut
-from rnn2fsa.extraction.finite.rule.search import is_dense
+from rnn2fsa.extraction.finite.rule.first_words import is_dense
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.edge_walks import EdgeWalks
 from rnn2fsa.extraction.words.lengths import Lengths

@@ -14,7 +14,10 @@ from rnn2fsa.extraction.finite.fidelity import is_deep
 from rnn2fsa.extraction.finite.gathered import Gathered
 from rnn2fsa.extraction.finite.ladder.climb import OFFER_RATE, Settled, size_limit
 from rnn2fsa.extraction.finite.ladder.grower import Grower
-from rnn2fsa.extraction.finite.rule import fitting, search
+from rnn2fsa.extraction.finite.rule import fitting
+from rnn2fsa.extraction.finite.rule.descent import revised
+from rnn2fsa.extraction.finite.rule.first_words import gather_known_words, is_dense
+from rnn2fsa.extraction.finite.rule.hypotheses import learned
 from rnn2fsa.extraction.finite.rule.solver import solved
 from rnn2fsa.extraction.result import Stop
 from rnn2fsa.extraction.table import Table
@@ -39,16 +42,15 @@ def ask_first_words(context: Context, now: Gathered, meter: Meter) -> Iterator[G
     earlier = WordBatch.encode(request.model.alphabet, context.earlier.counterexamples)
     context.loop.keep(earlier, meter)
     own = now.user_words.feed.words
-    search.gather_known_words(context.judge, now.short, own, meter.part(shares.KNOWN_WORDS))
+    gather_known_words(context.judge, now.short, own, meter.part(shares.KNOWN_WORDS))
     if context.earlier.rule:
         context.judge.examine(context.earlier.rule, meter)
 
 
 def learn(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]:
-    part, loop = meter.part(shares.RULE_LEARNER).at_most(_RULE_QUERIES), context.loop
-    for table in search.learned(
-        context.judge, loop.grouped(loop.first_learner), now.short, loop, part
-    ):
+    share = shares.RULE_LEARNER if is_dense(now.short) else shares.RULE_LEARNER_IF_SPARSE
+    part, loop = meter.part(share).at_most(_RULE_QUERIES), context.loop
+    for table in learned(context.judge, loop.grouped(loop.first_learner), now.short, loop, part):
         yield (now := _with_cheapest(context, now, table))
 
 
@@ -84,11 +86,11 @@ def learn_by_one_test(context: Context, now: Gathered, meter: Meter) -> Iterator
 
 def revise(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]:
     """Briefly, where short words show every class and so have taught the learner most of it."""
-    is_brief = is_deep(now.rule, now.short) or search.is_dense(now.short)
+    is_brief = is_deep(now.rule, now.short) or is_dense(now.short)
     is_dear = meter.pace < np.inf and len(now.user_words.choosing) >= _FEWEST_CHOOSING_WORDS
     share = shares.SLOW_REVISION if is_dear else shares.RULE_REVISION
     part = meter.part(shares.BRIEF_REVISION if is_brief else share)
-    for _ in search.revised(context.judge, part):
+    for _ in revised(context.judge, part):
         yield _with_cheapest(context, now)
     yield _with_cheapest(context, now)
 
@@ -156,7 +158,7 @@ def _is_sharp(context: Context, now: Gathered) -> bool:
     if not (rule := context.judge.cheapest()):
         return False
     if (
-        not search.is_dense(now.short)
+        not is_dense(now.short)
         and now.user_words.choosing.wrong(rule.table).mean() <= 2 * _SHARP_USER
     ):
         return True
