@@ -316,6 +316,22 @@ def test_a_saved_setting_that_speaks_of_pooling_is_asked_about():
     assert plain.answer(OTHER_WORDS) == owner.answers(OTHER_WORDS)
 
 
+def test_anchors_at_the_end_of_a_vocabulary_are_asked_about():
+    owner = Owner([*SYMBOLS, "^", "$"], before=["^"], after=["$"])
+    assert "^ and $" in refusal(owner.saved).reason
+    model = load_model(owner.saved, start="^", end="$")
+    assert model.answer(OTHER_WORDS) == owner.answers(OTHER_WORDS)
+
+
+def test_a_saved_length_without_a_padding_row_is_asked_about():
+    owner = Owner(cut=4)
+    saved = owner.saved | {"config": {"max_len": 4}}
+    answers = [
+        load_model(saved, **each.options).answer(OTHER_WORDS) for each in refusal(saved).choices
+    ]
+    assert owner.answers(OTHER_WORDS) in answers
+
+
 def test_a_start_that_hardly_changes_the_predictions_is_not_asked_about():
     owner = Owner(MARKED, outputs=len(MARKED))
     for weight in owner.net.out.parameters():

@@ -16,7 +16,7 @@ _ROLES = {
     **dict.fromkeys(("s", "sos", "bos", "start", "cls", "go"), "start"),
     **dict.fromkeys(("bow", "sow", "startoftext"), "start"),
     **dict.fromkeys(("/s", "eos", "end", "sep", "stop", "eow", "endoftext"), "end"),
-    **dict.fromkeys(("pad", "padding", "blank", "null"), "pad"),
+    **dict.fromkeys(("pad", "padding", "blank", "null", "empty"), "pad"),
     **dict.fromkeys(("unk", "unknown", "oov", "mask"), "unknown"),
 }
 _ROW = r'"?(?P<row>\d{1,9})(\.0)?"?'

@@ -35,6 +35,7 @@ from rnn2fsa.loading.options import (
 __all__ = ["Feeding", "Inputs", "choose_feeding"]
 
 _SAVED_LENGTH = re.compile(r"(max|seq|sequence|pad|fix|fixed|max_?seq)_?len(gth)?|pad_to", re.I)
+_ANCHORS = (("^", "$"), ("^", NONE), (NONE, "$"))
 _LONGEST_GUESS = 4096
 _EXAMPLE_LENGTHS = (16, 200)  # padding may show only when it is short, or only when it is long
 
@@ -143,11 +144,20 @@ def _markers(rows: InputRows, inputs: Inputs, options: ModelOptions) -> list[Ass
         answers = ({"start": start, "end": end} for start, end in [*pairwise(unnamed), *pairs])
         text = f"whether an unnamed row ({listing(list(map(str, unnamed)))}) starts or ends a word"
         question = Ambiguity(text, tuple(answers))
+    elif len(unsaid) == 2 and not inputs.has_forward and _has_anchors(rows):
+        answers = (dict(zip(unsaid, pair, strict=True)) for pair in _ANCHORS)
+        question = Ambiguity("whether ^ and $ start and end each word", tuple(answers))
     elif inputs.one_hot and rows.numbered and rows.spare == [inputs.rows - 2, inputs.rows - 1]:
         text = "whether its last two inputs, which no word holds, start and end each word"
         if options.reserved is None and len(unsaid) == 2:
             question = Ambiguity(text, (dict(zip(unsaid, rows.spare, strict=True)),))
     return [Assumption("; ".join(phrases), others, usual, question, None if marks else "")]
+
+
+def _has_anchors(rows: InputRows) -> bool:
+    """`^` and `$` side by side at one end of a vocabulary, where markers are put."""
+    names = list(rows.symbols.values())
+    return len(names) > 2 and {"^", "$"} in ({*names[:2]}, {*names[-2:]}, {names[0], names[-1]})
 
 
 def _unnamed_rows(rows: InputRows) -> list[Row]:
@@ -189,17 +199,24 @@ def _no_padding(
         pad = rows.as_typed(rows.pad) if rows.pad is not None else feeding.pad_choices[0][0]
         text = f"whether words were padded with {'row ' * isinstance(pad, int)}{pad}"
         question = Ambiguity(text, tuple(change for change in others if change["pad"] == pad))
+    elif not inputs.has_forward and options.cut_to is None and (saved := _saved_lengths(inputs)):
+        cut: dict[str, Row] = {"pad_to": 0, "cut_to": saved[0]}
+        question = Ambiguity(f"whether words were cut to its saved length of {saved[0]}", (cut,))
     return Assumption("no padding (--pad-to)", others, {"pad_to": 0}, question, "no padding")
 
 
-def _likely_lengths(feeding: Feeding, inputs: Inputs, words: WordList | None) -> list[int]:
-    """A saved length, that of the longest word, and one with room to spare."""
-    saved = [
+def _saved_lengths(inputs: Inputs) -> list[int]:
+    return [
         length
         for path, length in inputs.beside.items()
         if _SAVED_LENGTH.fullmatch(path.rpartition(".")[2])
         if type(length) is int and 1 < length <= _LONGEST_GUESS
     ]
+
+
+def _likely_lengths(feeding: Feeding, inputs: Inputs, words: WordList | None) -> list[int]:
+    """A saved length, that of the longest word, and one with room to spare."""
+    saved = _saved_lengths(inputs)
     if words is None:
         return saved[:1] or list(_EXAMPLE_LENGTHS)
     longest = max(max(map(len, words.words), default=0), 1) + feeding.marks
