@@ -216,6 +216,18 @@ def test_a_run_of_format_1_opens():
     assert result.best.states > 4 and result.stopped == "query limit"
 
 
+def test_a_run_of_format_2_opens_with_the_rules_figures():
+    result = load_extraction(Path(__file__).parents[1] / "samples" / "run-2")
+    assert result.rule.automaton == TOMITA4 and result.faults[0].is_yours
+    assert (result.precision, result.reliable, result.fidelity.held_out.error.words) == (
+        1,
+        False,
+        18,
+    )
+    assert result.families[0].precision == 1 and result.visitors[0].count == 200
+    assert result.found_by["refinement"].rounds == 3 and result.rule.network_answer is True
+
+
 def test_a_damaged_or_newer_run_is_refused(tmp_path):
     path = tmp_path / runs.FILE_NAME
     with np.load(Path(__file__).parents[1] / "samples" / "run-1" / runs.FILE_NAME) as file:

@@ -69,6 +69,11 @@ def test_a_stored_run_opens(request):
     assert kept.nesting.depth == 5 and kept.rule.automaton.accepts("(" * 50 + ")" * 50)
 
 
+def test_a_stored_run_of_format_2_opens(request):
+    kept = rnn2fsa.load_extraction(request.config.rootpath / "tests/samples/run-pushdown-2")
+    assert kept.reliable and kept.rule.automaton.accepts("(" * 50 + ")" * 50)
+
+
 @pytest.mark.parametrize("name", [*(f"tomita{n}" for n in range(1, 8)), "dyck1"])
 def test_no_stack_without_three_levels(name):
     model, budget = Shallow(name, 2), Budget(queries=6000)
