@@ -15,6 +15,8 @@ validation:
   anchors: warn
 nav:
   - Overview: README.md
+  - tutorial.md
+  - how-it-works.md
   - Guides:
       - models.md
       - own-code.md
