@@ -23,6 +23,7 @@ SLOW_REVISION = 0.15  # of a slow black box, where the user's words can be fitte
 FIRST_DESCENT = 0.45  # of a revision
 RULE_FITTING = 0.65
 FITTED_WORDS, FIRST_FITS, TIDYING = 0.2, 0.85, 0.4  # of RULE_FITTING
+FITTED_SENTENCES = 0.75  # in place of FITTED_WORDS: over classes of words, they are all there is
 SOLVER = 0.9
 FIDELITY, FIDELITY_IF_TIGHT = 0.05, 0.35  # as much of the latter as a few hundred words need
 DRAWN_FROM_RULE, NEAR_MEMBERS = 0.33, 0.5  # of FIDELITY; the rest is for uniformly random words

@@ -218,8 +218,8 @@ def test_a_rule_that_says_nothing_at_usual_lengths_is_unreliable():
 
     result = extract(box, alphabet="01", budget=Budget(queries=30_000))
     assert result.rule.automaton == TOMITA4 and result.reliable is False
-    errors = {each.length: each.error.value for each in result.fidelity.uniform}
-    assert errors[8] == 0 and errors[32] == pytest.approx(0.5, abs=0.15)
+    errors = {each.length: each.error for each in result.fidelity.uniform}
+    assert errors[8].value == 0 and 0.1 < errors[32].interval[0] < 0.5 < errors[32].interval[1]
 
 
 def test_l_star_finds_the_rule_with_refinement_among_its_tests():

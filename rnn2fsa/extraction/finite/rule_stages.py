@@ -100,7 +100,7 @@ def fit(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]:
     request, (feed, choosing, _) = context.request, now.user_words
     part = meter.part(shares.RULE_FITTING)
     if request.word_classes:
-        sentences = request.word_classes.fitting_sample(part.part(shares.FITTED_WORDS))
+        sentences = request.word_classes.fitting_sample(part.part(shares.FITTED_SENTENCES))
         is_choosing = np.arange(len(sentences)) % 4 == 3
         feed, choosing = sentences.take(~is_choosing), sentences.take(is_choosing)
     if len(choosing) < _FEWEST_CHOOSING_WORDS:
