@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 from rnn2fsa.automata.drawing.sketches import Notes
@@ -107,12 +106,7 @@ class FiniteKind(Kind[Extraction]):
     def as_dict(self, result: Extraction, picked: Rung) -> dict[str, Any]:
         return super().as_dict(result, picked) | {
             "reliable": result.reliable,
-            "fidelity": result.fidelity and asdict(result.fidelity),
-            "families": [family.to_dict() for family in result.families],
-            "learner": result.learner,
-            "found_by": {name: asdict(tally) for name, tally in result.found_by.items()},
-            "class_names": result.class_names,
-            "visitors": list(map(asdict, result.visitors)),
+            **storage.rule_fields(result),
             "nesting": None,
         }
 

@@ -87,10 +87,13 @@ class LearningLoop:
 
     def check(self, table: Table, test: InTurn, meter: Meter) -> Outcome:
         """One equivalence query, on a table that no learner holds."""
-        hypothesis = table.automaton(self._model.alphabet, self._model.classes, self._kind)
+        hypothesis = self.hypothesis_of(table)
         outcome = test.check(hypothesis, self._teacher, meter)
         self._record(hypothesis, test, outcome, meter)
         return outcome
+
+    def hypothesis_of(self, table: Table) -> Automaton:
+        return table.automaton(self._model.alphabet, self._model.classes, self._kind)
 
     def keep(self, words: WordBatch, meter: Meter) -> None:
         with suppress(BudgetSpent):

@@ -19,7 +19,6 @@ from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.samples import Sample
 from rnn2fsa.extraction.words.sets import Feed, WordSets
 from rnn2fsa.learning.protocols import Proved
-from rnn2fsa.networks.protocol import ACCEPTOR
 from rnn2fsa.search.comparison import Comparison
 from rnn2fsa.search.families import find_families
 from rnn2fsa.search.short_words import ShortAnswers
@@ -145,11 +144,10 @@ def prove(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]:
         yield replace(now, finished="proved")
         return
     yield replace(now, finished="none found")
-    model, samples = context.request.model, (now.sets.feed, now.sets.choosing, now.sets.figures)
+    samples = now.sets.feed, now.sets.choosing, now.sets.figures
     is_flawless = not any(sample.wrong(settled.table).any() for sample in samples)
     if meter.budget.seconds and is_flawless and not meter.exhausted:
-        kind = "dfa" if model.classes == ACCEPTOR else "moore"
-        automaton = settled.table.automaton(model.alphabet, model.classes, kind)
+        automaton = context.loop.hypothesis_of(settled.table)
         share = min(shares.PROOF, _LONGEST_PROOF_SECONDS / meter.seconds_left)
         if context.request.prove(automaton, meter.part(share, of_queries=1)):
             yield replace(now, finished="proved")

@@ -25,17 +25,24 @@ from rnn2fsa.search.equivalence import Tally
 from rnn2fsa.search.families import Family
 
 
-def packed(result: Extraction) -> tuple[Header, Arrays]:
-    alphabet, classes, _ = result.rule.spelling
-    header = {
-        "answers": [rung.network_answer for rung in result.ladder],
-        "length_errors": [rung.length_errors for rung in result.ladder],
+def rule_fields(result: Extraction) -> Header:
+    """What a run folder and `--json` both say of the rule, and of how it was found."""
+    return {
         "fidelity": result.fidelity and asdict(result.fidelity),
         "families": [family.to_dict() for family in result.families],
         "learner": result.learner,
         "found_by": {name: asdict(tally) for name, tally in result.found_by.items()},
         "class_names": result.class_names,
         "visitors": list(map(asdict, result.visitors)),
+    }
+
+
+def packed(result: Extraction) -> tuple[Header, Arrays]:
+    alphabet, classes, _ = result.rule.spelling
+    header = {
+        "answers": [rung.network_answer for rung in result.ladder],
+        "length_errors": [rung.length_errors for rung in result.ladder],
+        **rule_fields(result),
         "alphabet": alphabet,
         "classes": classes,
         "rungs": [
