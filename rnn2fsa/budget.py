@@ -29,7 +29,7 @@ class Meter:
 
     def __init__(self, budget: Budget | None = None) -> None:
         self.budget = budget or Budget()
-        self.queries = 0
+        self.queries = self.batches = 0
         self.failure: ModelFailure | None = None  # of the model, if that is what interrupted
         self.pace = math.inf  # queries a second, where the teacher is known to be slow
         self._interrupted = False
@@ -56,11 +56,17 @@ class Meter:
 
     def spend(self, queries: int) -> None:
         """Count queries that are about to be asked, or raise `BudgetSpent`."""
-        if self.exhausted or queries > self.queries_left:
+        if self.exhausted:
+            raise BudgetSpent
+        self._count(queries)
+
+    def _count(self, queries: int) -> None:
+        if queries > self.queries_left:
             raise BudgetSpent
         if self._whole:
-            self._whole.spend(queries)
+            self._whole._count(queries)
         self.queries += queries
+        self.batches += queries > 0
 
     def interrupt(self, failure: ModelFailure | None = None) -> None:
         """End all work: this meter's, and that of the whole budget of which it is a part."""
@@ -92,7 +98,7 @@ class Meter:
     @property
     def share_used(self) -> float:
         """The spent share of whichever limit is nearest; all of it once interrupted."""
-        of_time = self.seconds / (self.budget.seconds or math.inf)
+        of_time = self.seconds / self.budget.seconds if self.budget.seconds else 0
         of_queries = self.queries / (self.budget.queries or math.inf)
         stopped = self._interrupted or (self._whole is not None and self._whole.exhausted)
         return max(of_time, of_queries, float(stopped))

@@ -23,9 +23,7 @@ class WordBatch:
 
     @staticmethod
     def of_lengths(symbols: Ints, lengths: Ints) -> "WordBatch":
-        offsets = np.zeros(len(lengths) + 1, np.int64)
-        np.cumsum(lengths, out=offsets[1:])
-        return WordBatch(np.ascontiguousarray(symbols, np.int32), offsets)
+        return WordBatch(np.ascontiguousarray(symbols, np.int32), _offsets(lengths))
 
     @staticmethod
     def of(words: Iterable[Sequence[int] | Ints]) -> "WordBatch":
@@ -55,7 +53,7 @@ class WordBatch:
 
     @cached_property
     def lengths(self) -> Ints:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -78,8 +76,9 @@ class WordBatch:
 
     def spans(self, starts: Ints, lengths: Ints) -> "WordBatch":
         """New words cut from `symbols`."""
-        shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-        return WordBatch.of_lengths(self.symbols[shifts + np.arange(len(shifts))], lengths)
+        offsets = _offsets(lengths)
+        shifts = (starts - offsets[:-1]).repeat(lengths)
+        return WordBatch(self.symbols[shifts + np.arange(len(shifts))], offsets)
 
     def mapped(self, replacements: Ints) -> "WordBatch":
         """Each symbol replaced by `replacements[symbol]`."""
@@ -107,6 +106,12 @@ class WordBatch:
         going = len(self) - np.cumsum(np.bincount(self.lengths))[:-1]
         for step, count in enumerate(going.tolist()):
             yield order[:count], self.symbols[starts[:count] + step]
+
+
+def _offsets(lengths: Ints) -> Ints:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
+    return offsets
 
 
 class PackedWords(Sequence[Word]):

@@ -35,6 +35,7 @@ _MOST_UNGROUPED_SYMBOLS = 8
 _QUERIES_A_ROUNDING = 1000  # a teacher that contradicts itself sooner is random
 _LEARNER_NAMES: dict[type, str] = {LStar: "L*", KearnsVazirani: "Kearns-Vazirani"}
 _MOST_KEPT = 400  # counterexamples
+_FREE_BATCHES, _QUERIES_A_BATCH = 150, 150
 
 
 class LearningLoop:
@@ -84,6 +85,18 @@ class LearningLoop:
             if meter.queries < _QUERIES_A_ROUNDING and len(self._tests) <= 1:
                 raise
             self.warnings = self.warnings or (str(error),)
+
+    def paced_rounds(
+        self, learner: Learner, test: InTurn, meter: Meter
+    ) -> Iterator[tuple[Table, Outcome]]:
+        """A call to a black box takes as long as many queries. A time limit ends a learner whose
+        batches stay small, and so must a limit on queries."""
+        is_paced = not meter.budget.seconds and not isinstance(self._model, Stepper)
+        last_batch = meter.batches + _FREE_BATCHES + meter.queries_left / _QUERIES_A_BATCH
+        for found in self.rounds(learner, test, meter):
+            yield found
+            if is_paced and meter.batches > last_batch:
+                return
 
     def check(self, table: Table, test: InTurn, meter: Meter) -> Outcome:
         """One equivalence query, on a table that no learner holds."""

@@ -141,7 +141,7 @@ class Climb:
         tests, offered = self._tests(learner), 0
         if self._request.words is not None and isinstance(learner, ActiveLearner):
             learner = OneTransitionAWord(learner, lambda: self._loop.last_finder == "sample")
-        for table, outcome in self._loop.rounds(learner, tests, meter):
+        for table, outcome in self._loop.paced_rounds(learner, tests, meter):
             if table.size > most_states:
                 return
             if self._loop.last_finder != "sample" or not isinstance(outcome, Counterexamples):
