@@ -1,6 +1,9 @@
 """Limits on time and queries."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
 from rnn2fsa import clock
@@ -35,6 +38,7 @@ class Meter:
         self._interrupted = False
         self._began = clock.now()
         self._whole: Meter | None = None
+        self._wholes: tuple[Meter, ...] = ()  # that one, its own whole, and so on
 
     def part(self, share: float, of_queries: float | None = None) -> "Meter":
         """A meter for a share of what is left. What it spends is spent here too."""
@@ -45,7 +49,7 @@ class Meter:
                 queries=self.budget.queries and max(int(of_queries * self.queries_left), 1),
             )
         )
-        part._whole, part.pace = self, self.pace
+        part._whole, part._wholes, part.pace = self, (self, *self._wholes), self.pace
         return part
 
     def at_most(self, queries: int) -> "Meter":
@@ -56,17 +60,12 @@ class Meter:
 
     def spend(self, queries: int) -> None:
         """Count queries that are about to be asked, or raise `BudgetSpent`."""
-        if self.exhausted:
+        payers = (self, *self._wholes)
+        if self.exhausted or any(queries > payer.queries_left for payer in payers):
             raise BudgetSpent
-        self._count(queries)
-
-    def _count(self, queries: int) -> None:
-        if queries > self.queries_left:
-            raise BudgetSpent
-        if self._whole:
-            self._whole._count(queries)
-        self.queries += queries
-        self.batches += queries > 0
+        for payer in payers:
+            payer.queries += queries
+            payer.batches += queries > 0
 
     def interrupt(self, failure: ModelFailure | None = None) -> None:
         """End all work: this meter's, and that of the whole budget of which it is a part."""
@@ -106,3 +105,21 @@ class Meter:
     @property
     def exhausted(self) -> bool:
         return self.share_used >= 1
+
+
+_in_force: ContextVar[Meter | None] = ContextVar("in_force", default=None)
+
+
+@contextmanager
+def time_limit_of(meter: Meter) -> Iterator[None]:
+    """In this block a large network raises `BudgetSpent`, even within a batch, once time is up."""
+    token = _in_force.set(meter)
+    try:
+        yield
+    finally:
+        _in_force.reset(token)
+
+
+def check_time_limit() -> None:
+    if (meter := _in_force.get()) and meter.seconds_left <= 0:
+        raise BudgetSpent

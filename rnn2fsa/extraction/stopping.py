@@ -6,7 +6,7 @@ from contextvars import ContextVar
 
 from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.machines import Output
-from rnn2fsa.budget import BudgetSpent, Meter
+from rnn2fsa.budget import BudgetSpent, Meter, time_limit_of
 from rnn2fsa.errors import ModelFailure
 from rnn2fsa.extraction.result import Stop
 from rnn2fsa.interrupts import on_interrupt
@@ -23,7 +23,8 @@ def until_stopped(meter: Meter) -> Iterator[None]:
     """Leave the block when the meter is spent. Ctrl-C or a failing model ends all later work."""
     token = _is_working.set(True)
     try:
-        yield
+        with time_limit_of(meter):
+            yield
     except BudgetSpent:
         pass
     except KeyboardInterrupt:

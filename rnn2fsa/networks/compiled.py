@@ -1,7 +1,9 @@
 """What the networks that step in a compiled kernel have in common."""
 
+import os
 from abc import abstractmethod
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -9,16 +11,25 @@ import torch
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.budget import check_time_limit
 from rnn2fsa.errors import InputError
 from rnn2fsa.networks.protocol import Stepper
 
-_PRODUCTS_WORTH_A_THREAD = 20_000_000
+_PRODUCTS_WORTH_A_THREAD = 5_000_000
+_LARGE, _PRODUCTS_AT_ONCE = 1 << 20, 1 << 31  # the products of a step, and of a call to the kernel
+
+
+@cache
+def _workers(process: int, count: int) -> ThreadPoolExecutor:
+    """Kept between calls. A forked process inherits no threads, and so needs its own."""
+    return ThreadPoolExecutor(count)
 
 
 class CompiledStepper(Stepper):
     """Runs on as many cores as torch uses. A kernel checks no bounds, so this class does.
 
     The kernel's symbols are those of the alphabet, then the end markers, then the start markers.
+    A large network goes a step at a time, so that a time limit can end a batch or a long word.
     """
 
     width: int
@@ -35,12 +46,26 @@ class CompiledStepper(Stepper):
     def read_in_kernel(self, states: Floats, scores: Floats) -> None: ...
 
     def step(self, states: Floats, symbols: Ints) -> Floats:
-        return self.advance(states, WordBatch.of_rows(symbols[:, None]))
+        words = self._checked(WordBatch.of_rows(symbols[:, None]))
+        if self.products < _LARGE:
+            return self._run(states, words)
+        results = np.empty_like(self._rows(states, len(words)))
+        count = max(_PRODUCTS_AT_ONCE // self.products, self.words_at_once)
+        count *= torch.get_num_threads()
+        for first in range(0, len(words), count):
+            check_time_limit()
+            part = slice(first, first + count)
+            results[part] = self._run(states[part], words.take(part))
+        return results
 
     def advance(self, states: Floats, words: WordBatch) -> Floats:
+        if self.products >= _LARGE:
+            return super().advance(self._rows(states, len(words)), words)
         return self._run(states, self._checked(words))
 
     def trace(self, states: Floats, words: WordBatch) -> Floats:
+        if self.products >= _LARGE:
+            return super().trace(self._rows(states, len(words)), words)
         return self._run(states, self._checked(words), every_step=True)
 
     def read(self, states: Floats) -> Floats:
@@ -67,9 +92,12 @@ class CompiledStepper(Stepper):
             run(0, len(words))
             return results
         cuts = np.searchsorted(words.offsets, np.arange(threads) * symbols // threads)
-        with ThreadPoolExecutor(threads) as pool:
-            for job in [pool.submit(run, *pair) for pair in pairwise([*cuts, len(words)])]:
-                job.result()
+        own, *others = pairwise([*cuts, len(words)])
+        pool = _workers(os.getpid(), torch.get_num_threads() - 1)
+        jobs = [pool.submit(run, *pair) for pair in others]
+        run(*own)
+        for job in jobs:
+            job.result()
         return results
 
     def _rows(self, states: Floats, count: int) -> Floats:

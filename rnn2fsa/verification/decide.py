@@ -10,7 +10,7 @@ from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.spelling import counted
 from rnn2fsa.automata.tables import walk
-from rnn2fsa.budget import BudgetSpent
+from rnn2fsa.budget import BudgetSpent, time_limit_of
 from rnn2fsa.display import Displayed
 from rnn2fsa.errors import ModelFailure
 from rnn2fsa.learning.queries import Queries
@@ -192,7 +192,9 @@ class _Turns:
     def _take_turn(self, tasks: list[_Task]) -> None:
         task, began = min(tasks, key=lambda task: task.spent), clock.now()
         try:
-            if found := next(task.work):
+            with time_limit_of(self._meter):
+                found = next(task.work)
+            if found:
                 self.findings.add(found)
         except (StopIteration, BudgetSpent, ModelFailure) as end:
             self._tasks = [other for other in self._tasks if other is not task]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from rnn2fsa.automata.machines import Automaton, Output, plain_output
-from rnn2fsa.budget import Budget, Meter
+from rnn2fsa.budget import Budget, Meter, time_limit_of
 from rnn2fsa.display import Displayed
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.protocol import Grammar
@@ -61,15 +61,16 @@ def learn(
     last: Round[Automaton] | None = None
     count = 0
     asked = target if target and isinstance(teacher, Grammar) else teacher  # which is faster
-    for found in rounds(learner, asked, equivalence, kind=kind, meter=meter):
-        if max_states is not None and found.hypothesis.size > max_states:
-            if last is None:
-                raise InputError(
-                    f"The first hypothesis has {found.hypothesis.size} states. "
-                    f"Allow more than {max_states}."
-                )
-            break
-        last, count = found, count + 1
+    with time_limit_of(meter):
+        for found in rounds(learner, asked, equivalence, kind=kind, meter=meter):
+            if max_states is not None and found.hypothesis.size > max_states:
+                if last is None:
+                    raise InputError(
+                        f"The first hypothesis has {found.hypothesis.size} states. "
+                        f"Allow more than {max_states}."
+                    )
+                break
+            last, count = found, count + 1
     if last is None:
         raise InputError("The budget ran out before the first hypothesis. Give a larger one.")
     return Learned(last.hypothesis.minimised(), last.outcome, meter.queries, count)

@@ -1,3 +1,6 @@
+import itertools
+from threading import current_thread
+
 import numpy as np
 import pytest
 import torch
@@ -5,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn
 
-from rnn2fsa import InputError
+from rnn2fsa import InputError, clock
 from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.budget import Budget, BudgetSpent, Meter, time_limit_of
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks import compiled
 from rnn2fsa.networks.protocol import Stepper
@@ -89,6 +93,31 @@ def test_a_word_gets_the_same_bits_in_any_batch_and_on_any_number_of_threads(cel
     assert (network.scores(words) == alone).all()
     starts = network.initial_states(len(words))
     assert (network.trace(starts, words) == Stepper.trace(network, starts, words)).all()
+
+
+def test_threads_are_kept_between_calls(monkeypatch):
+    network, words, seen = build("gru", 19, 1)[0], random_words(100, 60), set()
+    advance = network.advance_in_kernel
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    monkeypatch.setattr(compiled, "_PRODUCTS_WORTH_A_THREAD", 1)
+    network.advance_in_kernel = lambda *given: (seen.add(current_thread()), advance(*given))
+    for _ in range(5):
+        network.scores(words)
+    assert len(seen) == 2
+
+
+def test_a_large_network_gives_the_same_bits_and_stops_within_a_batch(monkeypatch):
+    network, words = build("lstm", 19, 2)[0], random_words(100, 60)
+    starts = network.initial_states(len(words))
+    scores, trace = network.scores(words), network.trace(starts, words)
+    monkeypatch.setattr(compiled, "_LARGE", 1)
+    monkeypatch.setattr(compiled, "_PRODUCTS_AT_ONCE", 20 * network.products)
+    assert (network.scores(words) == scores).all()
+    assert (network.trace(starts, words) == trace).all()
+    monkeypatch.setattr(clock, "now", itertools.count().__next__)
+    with time_limit_of(Meter(Budget(seconds=10))), pytest.raises(BudgetSpent):
+        network.scores(words)
+    assert (network.scores(words) == scores).all()
 
 
 def test_another_device_gives_the_same_answers_and_leaves_near_ones_to_the_kernel(monkeypatch):
