@@ -79,6 +79,13 @@ def test_the_least_budget_still_gives_a_result(budget):
     assert result.stopped == ("query limit" if budget.queries else "time limit")
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_hundred_queries_are_enough_for_parity(seed):
+    parity = load_grammar("parity").automaton.minimised()
+    for teacher in network_of(parity), rnn2fsa.FunctionTeacher(parity.accepts, "01"):
+        assert extract(teacher, budget=Budget(queries=100), seed=seed).rule.automaton == parity
+
+
 def test_max_states_does_better_than_the_learners_hypothesis_of_that_size():
     limited = extract(fading_vote(), budget=QUICK, max_states=12)
     early = extract(fading_vote(), budget=QUICK, max_states=12, equivalence=rnn2fsa.ShortWords())

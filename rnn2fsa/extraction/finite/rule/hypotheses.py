@@ -33,7 +33,7 @@ from rnn2fsa.search.short_words import ShortAnswers, exhaustive_length
 
 _MOST_STATES = 150  # the ladder's rungs are candidates too
 _WORDS_OF_LEADERS = 1 << 15
-_QUERIES_OF_A_TEST = 1500
+_QUERIES_OF_A_TEST, _MOST_OF_WHAT_IS_LEFT = 1500, 0.2
 
 
 def learned(
@@ -113,7 +113,8 @@ class _MostTelling(InTurn):
         for test in self.tests:
             self.found_by[name_of(test)].rounds += 1
             is_open_ended = isinstance(test, AbstractionRefinement)
-            allowed = meter.at_most(_QUERIES_OF_A_TEST) if is_open_ended else meter
+            most = int(min(_QUERIES_OF_A_TEST, _MOST_OF_WHAT_IS_LEFT * meter.queries_left))
+            allowed = meter.at_most(most) if is_open_ended else meter
             match test.check(hypothesis, teacher, allowed):
                 case Counterexamples(found):
                     words, finders = [*words, found[0]], [*finders, name_of(test)]

@@ -105,7 +105,10 @@ class Judge:
         own = Answers.join([])
         for wanted in (_FIRST_WALKS, _MORE_WALKS):
             count = int(min(wanted, max(meter.affordable / _QUERIES_LEFT_A_WALK, 4)))
-            own = Answers.join([own, self.ask(self._own_words(table, count), meter)])
+            words = self._own_words(table, count)
+            if len(own.words) and 2 * len(words) > meter.queries_left:
+                break  # a rough measure is better than a lost candidate
+            own = Answers.join([own, self.ask(words, meter)])
             is_wrong = table.classify(own.words) != own.labels
             blame = is_wrong * self.known.sureness(own.margins) / max(len(is_wrong), 1)
             if blame.sum() > _HOPELESS:
