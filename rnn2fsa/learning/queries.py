@@ -26,7 +26,7 @@ EMPTY = 0  # the empty prefix
 
 _CHUNK_SECONDS = 0.04
 _CHUNK_SYMBOLS = 1 << 17
-_FEWEST_TO_DIVIDE, _LIKE_LENGTHS = 32, 8
+_WORDS_WORTH_A_CALL, _LIKE_LENGTHS, _MOST_PADDING = 16, 8, 0.25
 
 
 @runtime_checkable
@@ -53,6 +53,14 @@ def check_output_count(count: int) -> None:
             f"The teacher gave over {MAX_OUTPUTS:,} different outputs. "
             "Round them, or sort them into classes."
         )
+
+
+def _of_like_lengths(lengths: Ints) -> int:
+    """How many of these rising lengths go together, before padding costs more than a call."""
+    symbols = np.cumsum(lengths)
+    padding = np.arange(1, len(lengths) + 1) * lengths - symbols
+    allowed = _WORDS_WORTH_A_CALL * (lengths + _LIKE_LENGTHS) + _MOST_PADDING * symbols
+    return int(np.append(padding > allowed, True).argmax())
 
 
 class Queries:
@@ -134,10 +142,10 @@ class Queries:
         meter, weights = self._payer.meter, np.append(0, np.cumsum(lengths + 1))
         while done < len(suffixes):
             meter.spend(0)
-            stop = int(np.searchsorted(weights, weights[done] + self._chunk))
-            if self.pays_for_prefix and len(suffixes) - done > _FEWEST_TO_DIVIDE:
-                longest = 2 * lengths[done + _FEWEST_TO_DIVIDE // 2] + _LIKE_LENGTHS
-                stop = min(stop, int(np.searchsorted(lengths, longest)))
+            chunk = self._chunk if meter.budget.seconds else self._longest_chunk
+            stop = int(np.searchsorted(weights, weights[done] + chunk))
+            if self.pays_for_prefix and stop - done > _WORDS_WORTH_A_CALL:
+                stop = done + _of_like_lengths(lengths[done:stop])
             part, began = slice(done, stop), clock.now()
             answers[part] = self._answers(prefixes[part], suffixes.take(part))
             is_slow = meter.budget.seconds and clock.now() - began > _CHUNK_SECONDS
