@@ -34,6 +34,7 @@ class Meter:
         self.budget = budget or Budget()
         self.queries = self.batches = 0
         self.failure: ModelFailure | None = None  # of the model, if that is what interrupted
+        self.shortest_unanswered = math.inf  # the length of a word that the model scored as NaN
         self.pace = math.inf  # queries a second, where the teacher is known to be slow
         self._interrupted = False
         self._began = clock.now()
@@ -72,6 +73,11 @@ class Meter:
         self._interrupted, self.failure = True, self.failure or failure
         if self._whole:
             self._whole.interrupt(failure)
+
+    def note_unanswered(self, length: int) -> None:
+        self.shortest_unanswered = min(self.shortest_unanswered, length)
+        if self._whole:
+            self._whole.note_unanswered(length)
 
     @property
     def interrupted(self) -> bool:

@@ -10,6 +10,7 @@ from rnn2fsa.budget import BudgetSpent, Meter, time_limit_of
 from rnn2fsa.errors import ModelFailure
 from rnn2fsa.extraction.result import Stop
 from rnn2fsa.interrupts import on_interrupt
+from rnn2fsa.learning.scores import NoAnswer
 from rnn2fsa.networks.protocol import Model
 
 _LITTLE_TIME = 0.25  # with less than this share left, the clock is what ended the work
@@ -51,6 +52,11 @@ def replayed(model: Model, words: Iterable[Word], meter: Meter) -> dict[Word, Ou
     distinct = list(dict.fromkeys(words))
     try:
         return dict(zip(distinct, model.replay_all(distinct), strict=True))
+    except NoAnswer:  # which leaves out only the words that overflow
+        if len(distinct) == 1:
+            meter.note_unanswered(len(distinct[0]))
+            return {}
+        return dict(pair for word in distinct for pair in replayed(model, [word], meter).items())
     except ModelFailure as failure:
         meter.interrupt(failure)
         return {}

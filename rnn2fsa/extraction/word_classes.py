@@ -55,20 +55,21 @@ class ClassTeacher:
         return Sample.of(answered.words.mapped(self.class_of), answered.labels)
 
     @cached_property
-    def _held_out_answers(self) -> Ints:
-        return self.network.classify(self.held_out)
+    def _answered(self) -> Sample:
+        """The held-out sentences, less any that the network scores as NaN."""
+        return Sample.of(self.held_out, self.network.classify(self.held_out)).answered()
 
     def fidelity(self, automaton: Automaton) -> float:
         """The share of held-out sentences on which it answers as the network does."""
-        classes = self.held_out.mapped(self.class_of).decode(automaton.alphabet)
-        said = [self.network.classes[code] for code in self._held_out_answers]
+        classes = self._answered.words.mapped(self.class_of).decode(automaton.alphabet)
+        said = [self.network.classes[code] for code in self._answered.labels]
         return float(
             np.mean([a == b for a, b in zip(automaton.answer(classes), said, strict=True)])
         )
 
     @property
     def constant_fidelity(self) -> float:
-        return float(np.bincount(self._held_out_answers).max() / len(self.held_out))
+        return float(np.bincount(self._answered.labels).max() / len(self._answered.words))
 
     def mistakes(self) -> list[tuple[Word, Output]]:
         """The test sentences that the network gets wrong, shortest first, with its answers."""
@@ -83,9 +84,9 @@ class ClassTeacher:
         names = self.opened.model.alphabet
         pairs = ", ".join(f"{n} ({word})" for n, word in zip(names, self.standing, strict=True))
         notes = [f"The symbols are classes of words, each read as one word: {pairs}"]
-        if len(self.held_out):
+        if count := len(self._answered.words):
             notes.append(
-                f"Fidelity on {len(self.held_out):,} held-out sentences, in their own words: "
+                f"Fidelity on {count:,} held-out sentences, in their own words: "
                 f"{self.fidelity(result.rule.automaton):.2%} for the rule, "
                 f"{self.fidelity(result.best.automaton):.2%} for the best rung, "
                 f"{self.constant_fidelity:.2%} for a constant answer."

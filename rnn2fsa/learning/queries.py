@@ -19,6 +19,7 @@ from rnn2fsa.automata.machines import Automaton, Output, number_outputs, plain_o
 from rnn2fsa.budget import Meter
 from rnn2fsa.errors import TeacherError
 from rnn2fsa.learning.protocols import Teacher
+from rnn2fsa.learning.scores import NO_ANSWER, TOO_SHORT_TO_OVERFLOW, NoAnswer, answers_of
 from rnn2fsa.learning.teachers import checked_answers
 
 MAX_OUTPUTS = 10_000
@@ -126,8 +127,22 @@ class Queries:
         return np.arange(known, len(self.prefixes))
 
     def ask(self, suffixes: WordBatch, prefixes: Ints | int = EMPTY) -> Ints:
-        """Answer in chunks that each take a moment, so that a time limit is kept."""
+        """A learner needs an answer to every word, so it gets the first class in a gap."""
+        return np.maximum(self.ask_with_gaps(suffixes, prefixes), 0)
+
+    def ask_with_gaps(self, suffixes: WordBatch, prefixes: Ints | int = EMPTY) -> Ints:
+        """`NO_ANSWER` where the empty word or a long one gets NaN. Any other raises `NoAnswer`."""
         prefixes = np.broadcast_to(prefixes, len(suffixes))
+        answers = self._in_order_of_length(prefixes, suffixes)
+        if len(gaps := np.flatnonzero(answers == NO_ANSWER)):
+            words = self.prefixes.take(prefixes[gaps]).followed_by(suffixes.take(gaps))
+            short = words.take((words.lengths > 0) & (words.lengths <= TOO_SHORT_TO_OVERFLOW))
+            if len(short):
+                raise NoAnswer.to(min(short.decode(self.alphabet), key=len), self.alphabet)
+            self._payer.meter.note_unanswered(int(words.lengths.min()))
+        return answers
+
+    def _in_order_of_length(self, prefixes: Ints, suffixes: WordBatch) -> Ints:
         self._payer.meter.spend(len(suffixes))
         if not self.pays_for_prefix:
             return self._in_chunks(prefixes, suffixes, suffixes.lengths)
@@ -138,6 +153,7 @@ class Queries:
         return answers
 
     def _in_chunks(self, prefixes: Ints, suffixes: WordBatch, lengths: Ints) -> Ints:
+        """Each takes a moment, so that a time limit is kept."""
         answers, done = np.empty(len(suffixes), np.int32), 0
         meter, weights = self._payer.meter, np.append(0, np.cumsum(lengths + 1))
         while done < len(suffixes):
@@ -203,7 +219,7 @@ class Queries:
         words = suffixes.mapped(self._symbols)
         if self._stepper and prefixes.any():
             scores = self._stepper.read(self._stepper.advance(self._states[prefixes], words))
-            return np.asarray(scores.argmax(axis=1))
+            return answers_of(scores)
         if self._classifier:
             found = self._classifier.classify(words)
             self.codes([])  # its classes may have grown

@@ -11,6 +11,7 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.learning.own_tests import own_test_of
 from rnn2fsa.learning.protocols import EquivalenceTest
+from rnn2fsa.learning.scores import NO_ANSWER, NoAnswer, answers_of
 
 ACCEPTOR = (False, True)
 
@@ -43,11 +44,16 @@ class Model(ABC):
         """(words, classes). The first greatest score is the answer."""
 
     def classify(self, words: WordBatch) -> Ints:
-        """Each word's answer, as a position in `classes`."""
-        return np.asarray(self.scores(words).argmax(axis=1))
+        """Each word's answer, as a position in `classes`, or `NO_ANSWER` where a score is NaN."""
+        return answers_of(self.scores(words))
 
     def answer(self, words: Sequence[Word]) -> list[Output]:
-        codes = self.classify(WordBatch.encode(self.alphabet, words))
+        """Raises `NoAnswer` where a score is NaN, as `run` and `replay` do."""
+        return self._named(words, self.classify(WordBatch.encode(self.alphabet, words)))
+
+    def _named(self, words: Sequence[Word], codes: Ints) -> list[Output]:
+        if len(unanswered := np.flatnonzero(codes == NO_ANSWER)):
+            raise NoAnswer.to(tuple(words[unanswered[0]]), self.alphabet)
         return [self.classes[code] for code in codes.tolist()]
 
     def run(self, word: str | Iterable[str]) -> Output:
@@ -80,7 +86,7 @@ class Model(ABC):
         together = scores(batch)
         for index in np.flatnonzero(is_near_tie(together)) if len(words) > 1 else ():
             together[index] = scores(batch.take(slice(index, index + 1)))[0]
-        return [self.classes[code] for code in together.argmax(axis=1).tolist()]
+        return self._named(words, answers_of(together))
 
 
 class WordWriter(Model):
@@ -93,6 +99,7 @@ class WordWriter(Model):
         """The word that it writes for each."""
 
 
+@np.errstate(invalid="ignore", over="ignore")
 def is_near_tie(scores: Floats) -> Bools:
     """Whether rounding could change a word's answer."""
     ranked = np.sort(scores, axis=1)

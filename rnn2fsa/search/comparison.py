@@ -17,6 +17,7 @@ from rnn2fsa.automata.specification import ANY, Specification
 from rnn2fsa.budget import Meter
 from rnn2fsa.learning.protocols import Teacher
 from rnn2fsa.learning.queries import Queries
+from rnn2fsa.learning.scores import NO_ANSWER, answers_of
 from rnn2fsa.networks.protocol import Stepper
 
 WrongWords = Iterator[WordBatch]
@@ -27,7 +28,10 @@ _FLOATS_AT_ONCE = 1 << 22
 
 
 class Comparison:
-    """Words shorter than `shortest` or longer than `longest` are left out. Raises `BudgetSpent`."""
+    """Words shorter than `shortest` or longer than `longest` are left out.
+
+    So are those that the teacher scores as NaN, of which the meter is told. Raises `BudgetSpent`.
+    """
 
     def __init__(
         self, queries: Queries, table: Specification, shortest: int = 0, longest: int | None = None
@@ -66,8 +70,10 @@ class Comparison:
         """The teacher's answers and the wanted ones. Both are `ANY` for a word that is left out."""
         began, wanted = clock.now(), self.wanted(words)
         asked, answers = words.take(wanted != ANY), wanted.copy()
-        answers[wanted != ANY] = self.queries.ask(asked)
-        self._count(asked.lengths)
+        answers[wanted != ANY] = self.queries.ask_with_gaps(asked)
+        is_unanswered = answers == NO_ANSWER
+        answers[is_unanswered] = wanted[is_unanswered] = ANY
+        self._count(words.lengths[wanted != ANY])
         self._pace(len(words.symbols) + len(words), began)
         return answers, wanted
 
@@ -97,8 +103,12 @@ class Comparison:
         """Which of these scores are wrong, for words of these lengths and in these states."""
         wanted, sizes = self.table.wanted[states], np.broadcast_to(lengths, states.shape)
         counted = (wanted != ANY) & self.fits(sizes)
+        answers = answers_of(scores)
+        if (is_unanswered := counted & (answers == NO_ANSWER)).any():
+            self.meter.note_unanswered(int(sizes[is_unanswered].min()))
+            counted &= ~is_unanswered
         self._count(sizes[counted])
-        return np.asarray(counted & (scores.argmax(axis=1) != wanted))
+        return np.asarray(counted & (answers != wanted))
 
     def _count(self, lengths: Ints) -> None:
         self.tested += len(lengths)

@@ -13,6 +13,7 @@ from rnn2fsa.automata.specification import ANY, Specification
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.learning.protocols import Teacher
 from rnn2fsa.learning.queries import Queries
+from rnn2fsa.learning.scores import NO_ANSWER, answers_of
 from rnn2fsa.networks.protocol import Stepper
 from rnn2fsa.search.comparison import Comparison, WrongWords
 from rnn2fsa.search.equivalence import BATCH, SearchTest
@@ -186,7 +187,10 @@ class ShortAnswers(SearchTest):
         if not isinstance(teacher := self._queries.teacher, Stepper):
             return self._queries.ask(WordBatch.of_rows(block.words))
         self._queries.meter.spend(len(block.states))
-        return np.asarray(teacher.read(block.hidden).argmax(axis=1))
+        answers = answers_of(teacher.read(block.hidden))
+        if len(gaps := np.flatnonzero(answers == NO_ANSWER)):
+            answers[gaps] = self._queries.ask(WordBatch.of_rows(block.words[gaps]))
+        return answers
 
 
 class ShortWords(SearchTest):

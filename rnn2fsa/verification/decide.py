@@ -14,6 +14,7 @@ from rnn2fsa.budget import BudgetSpent, time_limit_of
 from rnn2fsa.display import Displayed
 from rnn2fsa.errors import ModelFailure
 from rnn2fsa.learning.queries import Queries
+from rnn2fsa.learning.scores import overflow_note
 from rnn2fsa.search.comparison import Comparison
 from rnn2fsa.search.families import Family, find_families
 from rnn2fsa.search.short_words import Exhaustive
@@ -83,10 +84,13 @@ def decide(
     failure = turns.failure or failure
     differs = turns.differs or turns.findings.confirm(0)
     agrees_up_to = -1 if proofs.copy_is_wrong else turns.exhaustive.agrees_up_to
+    agrees_up_to = int(min(agrees_up_to, meter.shortest_unanswered - 1))
     if failure and not differs:
         raise ModelFailure(f"{failure} {_before_failing(problem, agrees_up_to)}") from failure
     verdict: Verdict = "differs" if differs else "proved" if proofs.is_proved else "undecided"
     reason = "it was interrupted" if meter.interrupted else proofs.reason
+    if note := overflow_note(meter):
+        reason += f"; {note}"
     if turns.findings.unconfirmed:
         reason += "; some words lie so near the threshold that their answer depends on rounding"
     return Verification(

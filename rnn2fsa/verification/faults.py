@@ -12,6 +12,7 @@ from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.errors import ModelFailure
+from rnn2fsa.learning.scores import NoAnswer
 from rnn2fsa.search.shrinking import shrunk
 from rnn2fsa.verification.problem import VerificationProblem
 
@@ -65,7 +66,8 @@ class FaultCollector:
             word, took = self.problem.alphabet[:1] * self.problem.capped(32), []
             for _ in range(2):
                 began = clock.now()
-                self.problem.model.replay(word)
+                with suppress(NoAnswer):
+                    self.problem.model.replay(word)
                 took.append(clock.now() - began)
             self._replay_pace = (len(word) + 1) / (min(took) + 1e-9)
         return int(max(min(seconds * self._replay_pace, 1 << 20), 64))

@@ -22,6 +22,7 @@ from rnn2fsa.extraction.stopping import keeping_results, until_stopped
 from rnn2fsa.extraction.word_classes import over_word_classes
 from rnn2fsa.files import PathLike
 from rnn2fsa.learning.protocols import EquivalenceTest, Learner
+from rnn2fsa.learning.scores import overflow_note
 from rnn2fsa.learning.teachers import unwrapped
 from rnn2fsa.loading.opening import OpenedModel, Source, open_model
 from rnn2fsa.loading.options import ModelOptions
@@ -138,6 +139,8 @@ def _finished(
     result = result.limited_to(request.max_states)
     assumptions = (open_for_proofs(opened) if result.stopped == "proved" else opened).assumptions
     result = replace(result, notes=(*result.notes, *notes, *assumptions[len(opened.assumptions) :]))
+    if note := overflow_note(meter):
+        result = replace(result, warnings=(*result.warnings, f"{note[0].upper()}{note[1:]}."))
     if request.word_classes and not meter.failure:
         result = request.word_classes.annotated(result)
     return replace(

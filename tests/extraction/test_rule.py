@@ -25,6 +25,7 @@ from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.edge_walks import EdgeWalks
 from rnn2fsa.extraction.words.lengths import Lengths
 from rnn2fsa.extraction.words.samples import Sample
+from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import ACCEPTOR
 from tests.extraction.made import network_of
 
@@ -192,7 +193,7 @@ def test_a_rule_is_fitted_to_words_that_all_end_alike():
 def test_a_score_that_is_no_number_gives_the_judge_the_same_answer_as_the_learner():
     model = rnn2fsa.load_model(lambda word: [1.0, np.nan if len(word) > 99 else 0.0], alphabet="a")
     words, judge = WordBatch.of([[0], [0] * 100]), Judge(model, Lengths(), np.random.default_rng(0))
-    assert judge.ask(words, Meter()).labels.tolist() == model.classify(words).tolist() == [0, 1]
+    assert judge.ask(words, Meter()).labels.tolist() == Queries(model).ask(words).tolist() == [0, 0]
 
 
 def test_a_small_budget_leaves_room_to_measure_the_rule():

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from rnn2fsa.automata.machines import DFA, Mealy, Moore
 from rnn2fsa.budget import Budget, Meter
+from rnn2fsa.errors import InputError
 from rnn2fsa.search.short_words import ShortWords
 from rnn2fsa.verification.checker.claim import Claim
 from rnn2fsa.verification.checker.set_network import CELL_LIMIT
@@ -121,7 +122,8 @@ def test_a_lead_that_a_sigmoid_would_round_away_is_not_proved():
 def test_a_network_that_overflows_is_not_proved(cell, gain):
     """The head ignores the state, until infinity times zero gives NaN."""
     network = one_layer(cell, [[0, 1]] * 2, gain * np.eye(2), [0, 0], np.zeros((2, 2)), [0, 1])
-    assert network.replay(("1",) * 300) is False
+    with pytest.raises(InputError, match="NaN"):
+        network.replay(("1",) * 300)
     assert attempt(network, EVERYTHING, 1000) is None
 
 

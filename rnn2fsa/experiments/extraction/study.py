@@ -16,6 +16,7 @@ from rnn2fsa.budget import Budget, Meter
 from rnn2fsa.experiments.protocol import Column, Drawing, Results, ResultTable, Run, Setup
 from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.extraction.finite.result import Extraction
+from rnn2fsa.extraction.stopping import replayed
 from rnn2fsa.files import make_folder, write_atomically
 from rnn2fsa.languages.grammar import Grammar, load_grammar
 from rnn2fsa.languages.sampling import balanced
@@ -228,8 +229,8 @@ def _faults(found: Extraction, grammar: Grammar, network: Model) -> list[Word]:
     for rung in found.ladder:
         truth = grammar.automaton or _parentheses(grammar.alphabet, rung.states)
         words.add(rung.automaton.separating_word(truth) or ())
-    ordered = sorted(words, key=lambda word: (len(word), word))
-    return [word for word in ordered if network.replay(word) != grammar.run(word)]
+    answers = replayed(network, sorted(words, key=lambda word: (len(word), word)), Meter())
+    return [word for word, answer in answers.items() if answer != grammar.run(word)]
 
 
 def _shortest_fault(faults: list[Word], grammar: Grammar, network: Model) -> Run:

@@ -32,7 +32,9 @@ class _Grading(Model):
         scores = self._model.scores(words)
         accepts, is_clear = scores.argmax(axis=1), np.abs(np.diff(scores)[:, 0]) >= self._clear
         grades: Ints = np.where(is_clear, 3 * accepts, 1 + accepts)
-        return np.eye(4, dtype=np.float32)[grades]
+        graded = np.eye(4, dtype=np.float32)[grades]
+        graded[np.isnan(scores).any(axis=1)] = np.nan
+        return graded
 
 
 class Pool:

@@ -12,6 +12,7 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import BudgetSpent
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.learning.queries import Queries
+from rnn2fsa.learning.scores import NO_ANSWER
 
 # Draws about that many words, and says which of them are long.
 Draw = Callable[[int], tuple[WordBatch, Bools]]
@@ -49,9 +50,9 @@ class Sample:
         with suppress(BudgetSpent):
             while done < len(words):
                 count = int(min(done + _FIRST_BATCH, max(queries.meter.affordable, 1)))
-                labels.append(queries.ask(words.take(slice(done, done + count))))
+                labels.append(queries.ask_with_gaps(words.take(slice(done, done + count))))
                 done += len(labels[-1])
-        return Sample.of(words.take(slice(done)), np.concatenate(labels))
+        return Sample.of(words.take(slice(done)), np.concatenate(labels)).answered()
 
     @staticmethod
     def drawn(draw: Draw, queries: Queries, most_words: int) -> "Sample":
@@ -64,7 +65,7 @@ class Sample:
                 words, is_long = draw(min(count, most_words - total))
                 affordable = slice(int(min(max(queries.meter.affordable, 1), len(words))))
                 words, is_long = words.take(affordable), is_long[affordable]
-                parts.append(Sample(words, queries.ask(words), is_long))
+                parts.append(Sample(words, queries.ask_with_gaps(words), is_long).answered())
                 symbols_left -= len(words.symbols) * queries.pays_for_prefix
                 total += count
                 count = min(max(total // 3, count), _LARGEST_BATCH)
@@ -76,6 +77,9 @@ class Sample:
     def take(self, which: Ints | Bools | slice) -> "Sample":
         words = self.words.take(which)
         return Sample(words, self.labels[which], self.is_long[which], self.is_balanced)
+
+    def answered(self) -> "Sample":
+        return self.take(self.labels != NO_ANSWER) if NO_ANSWER in self.labels else self
 
     @property
     def has_rare_class(self) -> bool:

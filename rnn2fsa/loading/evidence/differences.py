@@ -10,6 +10,7 @@ from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.spelling import output_text
 from rnn2fsa.languages.word_files import WordList
+from rnn2fsa.learning.scores import NO_ANSWER
 from rnn2fsa.loading.inference.reading import Reading
 
 _WORDS = 600
@@ -112,7 +113,9 @@ def _answers(readings: Sequence[Reading], words: list[Word]) -> list[list[str]]:
         names = [output_text(name) for name in reading.decision.names or model.classes]
         batch = WordBatch.encode(model.alphabet, words)
         if model.kind != "probabilistic":
-            answers.append([names[code] for code in model.classify(batch)])
+            answers.append(
+                ["NaN" if code == NO_ANSWER else names[code] for code in model.classify(batch)]
+            )
             continue
         odds = model.scores(batch)
         texts = [f"that {names[r.argmax()]} most likely comes next ({r.max():.0%})" for r in odds]

@@ -8,6 +8,7 @@ from itertools import permutations
 import numpy as np
 
 from rnn2fsa.arrays import Bools, Ints
+from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.languages.word_files import WordList
 from rnn2fsa.loading.evidence.candidates import ReadWith
@@ -41,10 +42,14 @@ class Labels:
         return np.array([answer == label for answer, label in pairs], bool)
 
     def answers(self, reading: Reading, which: Ints) -> list[object]:
-        """A word with a symbol that the reading lacks gets an answer that no label equals."""
+        """A word with a symbol that the reading lacks, or NaN, gets what no label equals."""
         symbols, words = set(reading.model.alphabet), [self.words[index] for index in which]
-        answers = iter(reading.model.answer(list(filter(symbols.issuperset, words))))
-        return [next(answers) if symbols.issuperset(word) else ... for word in words]
+        readable = WordBatch.encode(reading.model.alphabet, [*filter(symbols.issuperset, words)])
+        codes = iter(reading.model.classify(readable).tolist())
+        classes = dict(enumerate(reading.model.classes))
+        return [
+            classes.get(next(codes), ...) if symbols.issuperset(word) else ... for word in words
+        ]
 
     def beats_a_constant(self, right: int) -> bool:
         """Whether so many right answers are clearly better than the commonest label's."""

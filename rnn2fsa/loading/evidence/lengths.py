@@ -40,7 +40,8 @@ def fitting_lengths(
             break
         words = WordBatch.encode(feeding.alphabet, [labels.words[index] for index in stage])
         wanted = as_classes(reading, [labels.labels[index] for index in stage])
-        codes = [of_rows.classes.index(x) if x in of_rows.classes else -1 for x in wanted]
+        classes = of_rows.classes
+        codes = [classes.index(x) if x in classes else len(classes) for x in wanted]
         answers = of_rows.classify(WordBatch.join([resized.fed(words) for _, resized in left]))
         fits = (answers.reshape(len(left), -1) == codes).all(axis=1)
         left = [pair for pair, fit in zip(left, fits, strict=True) if fit]

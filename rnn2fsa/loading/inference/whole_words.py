@@ -44,6 +44,7 @@ class BlackBox(Model):
     def outputs(self, rows: WordBatch) -> Floats:
         """(words, outputs), for words in order of length."""
 
+    @np.errstate(over="ignore", invalid="ignore")  # as in torch; NaN is then no answer
     def scores(self, words: WordBatch) -> Floats:
         scores = np.empty((len(words), len(self.classes)), np.float32)
         sizes = np.maximum(words.lengths + 2, self.feeding.pad_to)

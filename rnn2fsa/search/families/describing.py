@@ -7,6 +7,7 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.automata.spelling import output_text
 from rnn2fsa.automata.tables import breadth_first
+from rnn2fsa.learning.scores import NoAnswer
 from rnn2fsa.networks.protocol import Model
 from rnn2fsa.search.comparison import Comparison
 from rnn2fsa.search.families.answered_words import AnsweredWords, Judged
@@ -58,9 +59,12 @@ def described(
     )
 
 
-def _replay(comparison: Comparison, word: Word) -> Output:
+def _replay(comparison: Comparison, word: Word) -> Output | NoAnswer:
     teacher = comparison.queries.teacher
-    return teacher.replay(word) if isinstance(teacher, Model) else teacher.answer([word])[0]
+    try:
+        return teacher.replay(word) if isinstance(teacher, Model) else teacher.answer([word])[0]
+    except NoAnswer as failure:
+        return failure
 
 
 def _mistake(network: Output, expected: Output, class_names: tuple[str, ...]) -> str:

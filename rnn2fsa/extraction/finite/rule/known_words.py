@@ -58,7 +58,8 @@ class MarginQueries:
             meter.spend(0)
             began, part = clock.now(), words.take(next(words.chunks(self._symbols_at_once)))
             scores = self._model.scores(part).astype(np.float64)
-            scores = np.nan_to_num(scores, nan=2e30, posinf=1e30)  # as `argmax` ranks them
+            scores[np.isnan(scores).any(axis=1)] = 0  # a tie, which the learner settles alike
+            scores = np.nan_to_num(scores, posinf=1e30)
             top = np.sort(scores, axis=1)[:, -2:]
             margins = np.ptp(top, axis=1) if top.shape[1] > 1 else np.ones(len(part))
             parts.append(Answers(part, scores.argmax(axis=1), np.minimum(margins, 1e30)))
