@@ -12,6 +12,7 @@ from rnn2fsa.automata.formats.dot_syntax import Arrow, Attributes, parse
 from rnn2fsa.automata.formats.json_format import FLEXFRINGE
 from rnn2fsa.automata.formats.labelled import READS_NOTHING, from_labels
 from rnn2fsa.automata.formats.legend import Legend
+from rnn2fsa.automata.formats.shorthands import spelled_out
 from rnn2fsa.automata.graphs import dead_states
 from rnn2fsa.automata.machines import DFA, KINDS, Automaton, Mealy, Moore, Output
 from rnn2fsa.automata.spelling import SHORTEST_RANGE, quoted
@@ -86,7 +87,9 @@ def read(text: str) -> Automaton:
     initials = _initial_states([arrow for arrow in drawn if arrow[0] in markers])
     kind = KINDS[legend.kind] if legend else _kind(list(states.values()), labels)
     outputs = {name: _state_output(name, node, kind, legend) for name, node in states.items()}
-    return from_labels(kind, outputs, initials, [_edge(*a, kind, legend) for a in arrows], legend)
+    edges = [_edge(*arrow, kind, legend) for arrow in arrows]
+    edges = edges if legend else spelled_out(edges, kind, accepts)
+    return from_labels(kind, outputs, initials, edges, legend)
 
 
 def _as_drawn(source: str, target: str, arrow: Attributes, unseen: set[str]) -> list[Arrow]:
@@ -173,14 +176,16 @@ def _foreign_labels(label: str, is_acceptor: bool) -> list[str]:
 def _ranges(label: str) -> list[str]:
     """The symbols of `a-z, 0-9, _` or `[a-z0-9_]`, or else the label as it is."""
     inner = label[1:-1] if label[0] + label[-1] == "[]" else label
+    is_class = inner != label
+    inner = inner if is_class else re.sub(r"(?<=\w) ?\| ?(?=\w)", ",", inner)
     items = re.findall(rf"{_RANGE}|[^\s,]", inner)
     spans = [range(ord(item[0]), ord(item[-1]) + 1) for item in items]
-    stands_alone = inner != label or all(
+    stands_alone = is_class or all(
         re.fullmatch(rf"({_RANGE})+|.", part) for part in inner.replace(",", " ").split()
     )
     if not stands_alone or not all(spans) or max(map(len, spans), default=0) < SHORTEST_RANGE:
         return [label]
-    if inner != label and re.search(r"^\^|\\", inner):
+    if is_class and re.search(r"^\^|\\", inner):
         raise InputError(f"The label {quoted(label)} is a regex. List its symbols.")
     return [chr(code) for span in spans for code in span]
 

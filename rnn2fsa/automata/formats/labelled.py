@@ -32,7 +32,7 @@ def from_labels(
 
     edges = [
         Edge(source, label and symbols.get(label, composed(label)), target, meaning(output))
-        for source, label, target, output in (edges if legend else _one_symbol_each(edges, kind))
+        for source, label, target, output in (edges if legend else one_symbol_each(edges, kind))
     ]
     added = {edge.symbol for edge in edges if edge.symbol} - {*symbols.values()}
     if not symbols and not added:
@@ -57,7 +57,7 @@ def listed_symbols(labels: Collection[str]) -> dict[str, list[str]]:
     return lists if len(labels) == 1 or some_alone or are_characters else {}
 
 
-def _one_symbol_each(edges: Sequence[Edge], kind: type[Automaton]) -> list[Edge]:
+def one_symbol_each(edges: Sequence[Edge], kind: type[Automaton]) -> list[Edge]:
     lists = listed_symbols({edge.symbol for edge in edges if edge.symbol})
     split = [edge._replace(symbol=s) for edge in edges for s in lists.get(edge.symbol or "", ())]
     return [

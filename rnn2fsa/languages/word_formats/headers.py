@@ -24,6 +24,12 @@ _USUAL_HEADINGS = (
     *("value", "token", "sentence", "example", "sample", "pattern", "date", "time", "data"),
     *("language", "lang", "tag", "type", "kind", "group", "gender", "sentiment", "status"),
 )
+# Above one column these are asked about, and never dropped.
+_RARER_HEADINGS = (
+    *("firstname", "lastname", "username", "term", "item", "entry", "lemma", "form", "query"),
+    *("wort", "vorname", "nachname", "mot", "nom", "prénom", "palabra", "nombre", "apellido"),
+    *("parola", "palavra", "nome", "woord", "naam", "слово", "имя"),
+)
 
 
 class Columns(NamedTuple):
@@ -48,6 +54,10 @@ def columns_named(names: tuple[str, ...]) -> Columns | None:
     if len(others) == 1 and (word is None) != (label is None):
         word, label = (others[0], label) if word is None else (word, others[0])
     return None if word is None else Columns(word, label)
+
+
+def is_known_heading(text: str) -> bool:
+    return is_usual_heading(text) or text.lower() in _RARER_HEADINGS
 
 
 def is_usual_heading(text: str) -> bool:

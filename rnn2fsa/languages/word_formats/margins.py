@@ -8,7 +8,7 @@ from rnn2fsa.automata.alphabet import EMPTY_WORD, Alphabet
 from rnn2fsa.automata.spelling import line_error, quoted
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.spreadsheets import TITLE_LINES
-from rnn2fsa.languages.word_formats.headers import Columns, is_usual_heading
+from rnn2fsa.languages.word_formats.headers import Columns, is_known_heading, is_usual_heading
 from rnn2fsa.languages.word_formats.labels import is_truth, truth_values
 from rnn2fsa.languages.word_formats.rows import Record, Row, is_word
 
@@ -17,6 +17,7 @@ _FIGURE = re.compile(r"[0-9.,]+ ?%?")
 _NAME = re.compile(r"[^\W\d_][\w .()?-]*[\w)?]")
 _LETTERS = re.compile(r"[^\W\d_]+([ _-][^\W\d_]+)*")
 _ROWS_THAT_SHOW_A_SHAPE, _ROWS_OF_A_LONG_LIST = 3, 20
+_ROWS_THAT_SHOW_A_STYLE, _RARE_STYLES = 8, 0.01
 _DASHES = re.compile(r"[-=:\s]*")
 
 
@@ -97,7 +98,7 @@ def without_column_name(rows: list[Row], alphabet: Alphabet | None, *, table: bo
     """Drop a name above a list of words, or refuse a first word that is unlike all the others."""
     first, *rest = rows
     name, texts = str(first.word).strip(), [str(row.word).strip() for row in rest]
-    if not rest or not _NAME.fullmatch(name) or name in texts:
+    if not rest or not (_NAME.fullmatch(name) or (table and name == "0")) or name in texts:
         return rows
     letters, usual = set(name.lower()) - {" "}, set("".join(texts).lower())
     is_spelled_apart = 2 * len(letters - usual) > len(letters)
@@ -108,18 +109,42 @@ def without_column_name(rows: list[Row], alphabet: Alphabet | None, *, table: bo
     )
     if is_usual_heading(name) and (table or has_own_shape):
         return rest
-    if alphabet is not None and not (table and is_word(name, alphabet)):
-        return rows  # which refuses the name if it is no word
+    if alphabet is not None and not is_word(name, alphabet):
+        return rows  # which refuses it
     is_long = len(rest) >= _ROWS_OF_A_LONG_LIST
-    if table and (has_own_shape or is_spelled_apart):
+    is_apart = has_own_shape or (is_spelled_apart and name != "0")
+    if table and (is_apart or _stands_out(name, texts)):
         raise _header_or_word(first, name, "word")
-    if is_long and letters.isdisjoint(usual):
+    if alphabet is None and is_long and letters.isdisjoint(usual):
         raise line_error(
             first.line,
             f"{quoted(name)} shares no letter with the words below it. "
             "Put `# ` before a title, or give the alphabet.",
         )
+    if is_long and _stands_out(name, texts):
+        raise line_error(
+            first.line,
+            f"{quoted(name)} could be a heading or a word. "
+            "Put `# ` before a heading, or move a word further down.",
+        )
     return rows
+
+
+def _stands_out(name: str, texts: Sequence[str]) -> bool:
+    """Whether it alone is a known heading, or is written in its own way where all others agree."""
+    if is_known_heading(name):
+        return not any(map(is_known_heading, texts))
+    styles = Counter(map(_style, texts))
+    lone = sum(count == 1 for count in styles.values())
+    is_uniform = len(texts) >= _ROWS_THAT_SHOW_A_STYLE and lone <= _RARE_STYLES * len(texts)
+    return is_uniform and _style(name) not in styles
+
+
+def _style(text: str) -> tuple[bool, ...]:
+    """Its letter case, and the kinds of character in it."""
+    rest = text[1:]
+    kinds = (any(map(test, text)) for test in (str.isalpha, str.isdigit, "_".__eq__))
+    return text[:1].isupper(), rest != rest.lower(), *kinds
 
 
 def _header_or_word(row: Row, text: str, header: str) -> InputError:
