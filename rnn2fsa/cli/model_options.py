@@ -42,6 +42,7 @@ _FLAGS = {
     "cut_to": ("N", "Keep only the first N symbols of a word; or none."),
     "pad_side": (None, "Where the padding goes (default right)."),
     "pad": ("SYMBOL", "The symbol or input row to pad with, or zeros."),
+    "direction": (None, "In which order a word's symbols are fed (default forward)."),
     "embedding": ("FILE", "A .npy table with each symbol's input vector, or one-hot."),
     "pooling": (None, "What the head reads of the top layer (default last); cell is an LSTM's c."),
     "head_activation": (
@@ -52,7 +53,7 @@ _FLAGS = {
     "order": ("NAMES", "The modules from input to output, where several orders fit."),
     "recurrent": ("NAMES", "The linear layers of a hand-written Elman cell."),
     "initial": ("NAMES", "The weights that are the start state: h, then c."),
-    "unused": ("NAMES", "Weights or modules that forward does not use."),
+    "unused": ("NAMES", "Weights, modules or saved settings that forward does not use."),
 }
 _TYPES: dict[str, Any] = {"threshold": float} | {
     name: click.Choice(choices, case_sensitive=False)

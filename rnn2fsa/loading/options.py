@@ -31,6 +31,7 @@ CHOICES = {
     "head_activation": HEAD_ACTIVATIONS,
     "pooling": POOLINGS,
     "pad_side": ("left", "right"),
+    "direction": ("forward", "backward"),
     "scores": ("logits", "probabilities"),
 }
 _LENGTHS = ("pad_to", "cut_to")
@@ -52,6 +53,7 @@ class ModelOptions:
     cut_to: int | None = None  # likewise
     pad_side: str | None = None
     pad: Row | None = None
+    direction: str | None = None
     embedding: PathLike | None = None
 
     nonlinearity: str | None = None

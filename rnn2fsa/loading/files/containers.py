@@ -1,9 +1,11 @@
 """Finding a model's tensors, and what was saved beside them, in whatever holds them."""
 
 import re
+from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -108,6 +110,10 @@ def find_contents(tree: Any, file_format: str, key: str | None = None) -> Conten
     if key is None and isinstance(tree, dict) and "" not in chosen:
         _add_start_states(tree, contents)
     _check_size(contents)
+    for path, module in contents.modules.items():
+        for name, value in () if module.kind else module.attributes.items():
+            if isinstance(value, str | int | float):  # a setting of one of the owner's classes
+                contents.beside.setdefault(join(path, name), value)
     contents.container = _describe(tree, file_format, contents, list(chosen))
     if len(chosen) == 1 and (prefix := next(iter(chosen))):
         for table in (contents.tensors, contents.modules, contents.holders):
@@ -133,7 +139,7 @@ def listing(names: list[str]) -> str:
 def _walk(node: Any, path: str, depth: int, seen: set[int]) -> Iterator[tuple[str, Any]]:
     """Every value, save an optimiser's state, a module's parts and the items of plain lists."""
     _check_depth(depth)
-    items = attributes(node)
+    items = vars(node) if isinstance(node, Namespace | SimpleNamespace) else attributes(node)
     if id(node) in seen or "param_groups" in items:
         return
     yield path, node

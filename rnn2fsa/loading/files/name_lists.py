@@ -13,12 +13,13 @@ from rnn2fsa.errors import InputError
 _MARKER = re.compile(r"(?:<+|\[|__?|@+)\|?(/?[a-z_]*[a-z])\|?(?:>+|\]|__?|@+)", re.I)
 _BARE_MARKER = re.compile(r"_?(PAD|UNK|SOS|BOS|EOS)|_(GO|START|END)|xx(pad|unk|bos|eos)")
 _ROLES = {
-    **dict.fromkeys(("s", "sos", "bos", "start", "cls", "go"), "start"),
+    **dict.fromkeys(("s", "sos", "bos", "start", "begin", "cls", "go"), "start"),
     **dict.fromkeys(("bow", "sow", "startoftext"), "start"),
     **dict.fromkeys(("/s", "eos", "end", "sep", "stop", "eow", "endoftext"), "end"),
     **dict.fromkeys(("pad", "padding", "blank", "null", "empty"), "pad"),
     **dict.fromkeys(("unk", "unknown", "oov", "mask"), "unknown"),
 }
+_FILLER = re.compile(r"(?<![a-z])(mask|fill(er)?|nil|none|void)(token)?(?![a-z])", re.I)
 _ROW = r'"?(?P<row>\d{1,9})(\.0)?"?'
 _NUMBERED_LINES = (
     re.compile(rf"(?P<name>.{{1,200}}?) ?[\t,; ] ?{_ROW}([\t,;].*)?"),
@@ -41,6 +42,11 @@ def marker_role(symbol: str) -> str | None:
         return None
     name = next(filter(None, marker.groups())).lower()
     return _ROLES.get(name.replace("_", "").removesuffix("token"))
+
+
+def may_pad(symbol: str) -> bool:
+    """Whether it is a name such as `<mask>`, which some owners pad with and others do not."""
+    return bool((_MARKER.fullmatch(symbol) or symbol == "MASK") and _FILLER.search(symbol))
 
 
 def typed_names(text: str, origin: str) -> Any:

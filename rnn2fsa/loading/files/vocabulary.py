@@ -70,6 +70,12 @@ def saved_classes(beside: Mapping[str, Any], count: int) -> list[Output] | None:
     return None
 
 
+def is_name_table(path: str) -> bool:
+    """Whether the keys under this path are symbols or classes."""
+    key = path.rpartition(".")[2].lower().lstrip("_")
+    return bool(_SYMBOL_KEYS.fullmatch(key) or _CLASS_KEYS.fullmatch(key))
+
+
 def _saved(beside: Mapping[str, Any], keys: re.Pattern[str]) -> Iterable[tuple[str, Names]]:
     for path, value in beside.items():
         if not keys.fullmatch(path.rpartition(".")[2].lower().lstrip("_")):

@@ -24,7 +24,7 @@ def build_network(
     device: str,
 ) -> Model:
     one_way = all(len(level) == 1 for level in levels) and pooling in OF_LAST_STATE
-    if not one_way or any(after not in ACTIVATIONS for _, after in head):
+    if not one_way or feeding.backward or any(after not in ACTIVATIONS for _, after in head):
         return WholeWordNetwork(
             feeding,
             decision,

@@ -9,6 +9,7 @@ import numpy as np
 
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.errors import InputError
+from rnn2fsa.loading.files.settings import saved_settings
 from rnn2fsa.loading.files.vocabulary import given_classes, saved_classes
 from rnn2fsa.loading.inference.feeding import Feeding
 from rnn2fsa.loading.options import NEXT, NUMBERS, Ambiguity, Assumption, ModelOptions
@@ -96,7 +97,19 @@ def decide(
     is_saved = given is not None and options.threshold is None
     brief = None if is_saved else f"class {accept}{name} accepts" * (options.accept is None)
     assumed = Assumption("; ".join(phrases), tuple(alternatives), {"accept": accept}, brief=brief)
-    return decision, [assumed] if phrases else []
+    doubts = _threshold_among_settings(beside) if given is None else []
+    return decision, [assumed] * bool(phrases) + doubts
+
+
+def _threshold_among_settings(beside: Mapping[str, Any]) -> list[Assumption]:
+    """One that is not at the file's top level may be a threshold on anything."""
+    for setting in saved_settings(beside, "|".join(_THRESHOLD_KEYS)):
+        if isinstance(value := setting.value, float) and 0.01 <= value <= 0.99 and value != 0.5:
+            saved = ({"threshold": value},)
+            question = Ambiguity(f"whether its setting {setting} is for its answers", saved)
+            text = f"the setting {setting} is not for its answers (--threshold)"
+            return [Assumption(text, saved, {"threshold": 0.5}, question)]
+    return []
 
 
 def is_accepting(name: object) -> bool:

@@ -1,17 +1,20 @@
 """How a word becomes input rows: the alphabet, start and end symbols, and padding."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
+from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.errors import InputError
 from rnn2fsa.languages.word_files import WordList
 from rnn2fsa.loading.files.containers import listing
-from rnn2fsa.loading.files.name_lists import marker_role
+from rnn2fsa.loading.files.name_lists import marker_role, may_pad
+from rnn2fsa.loading.files.settings import saved_settings, switched_on
 from rnn2fsa.loading.inference.input_rows import (
     MOST_MARKER_ROWS,
     InputRows,
@@ -35,6 +38,16 @@ from rnn2fsa.loading.options import (
 __all__ = ["Feeding", "Inputs", "choose_feeding"]
 
 _SAVED_LENGTH = re.compile(r"(max|seq|sequence|pad|fix|fixed|max_?seq)_?len(gth)?|pad_to", re.I)
+_REVERSAL_KEYS = (
+    r"((go|read)_)?(reversed?|backwards?|bwd|flip(ped)?|rtl|r2l|right[_-]to[_-]left)"
+    r"(_(input|seq|sequence|word|text|token|string|char|source|src|order|time|data|x)s?)?"
+    r"|(input|seq|sequence|source|src|time)_reversed?"
+)
+_DIRECTION_KEYS = r"(\w+_)?(direction|order)"
+_MARKER_KEYS = {
+    "start": r"(bos|sos|start_token)(_token)?(_(idx|id|index))?",
+    "end": r"(eos|end_token)(_token)?(_(idx|id|index))?",
+}
 _ANCHORS = (("^", "$"), ("^", NONE), (NONE, "$"))
 _LONGEST_GUESS = 4096
 _EXAMPLE_LENGTHS = (16, 200)  # padding may show only when it is short, or only when it is long
@@ -54,6 +67,7 @@ class Feeding:
     pad_row: int = 0
     numbered: bool = False
     cut_to: int = 0  # the symbols of a word that are kept, before start, end and padding
+    backward: bool = False  # whether those are then reversed
     # The rows that might be the padding, each as a flag names it.
     pad_choices: tuple[tuple[Row, int], ...] = field(default=(), compare=False)
 
@@ -65,6 +79,8 @@ class Feeding:
         """The rows that the model reads for each word."""
         if self.cut_to:
             words = words.spans(words.offsets[:-1], np.minimum(words.lengths, self.cut_to))
+        if self.backward:
+            words = WordBatch(words.symbols[mirrored(words)], words.offsets)
         rows = WordBatch(np.array(self.symbol_rows, np.int32)[words.symbols], words.offsets)
         if self.start_rows:
             rows = WordBatch.of_rows(np.tile(self.start_rows, (len(words), 1))).followed_by(rows)
@@ -75,6 +91,12 @@ class Feeding:
         missing = np.maximum(self.pad_to - rows.lengths, 0)
         padding = WordBatch.of_lengths(np.full(missing.sum(), self.pad_row), missing)
         return padding.followed_by(rows) if self.pad_left else rows.followed_by(padding)
+
+
+def mirrored(words: WordBatch) -> Ints:
+    """The positions that read every word backwards."""
+    ends = np.repeat(words.offsets[:-1] + words.offsets[1:] - 1, words.lengths)
+    return np.asarray(ends - np.arange(len(ends)))
 
 
 def choose_feeding(
@@ -100,6 +122,7 @@ def choose_feeding(
         inputs.rows if rows.pad is None else rows.pad,
         numbered=rows.numbered,
         cut_to=options.cut_to or 0,
+        backward=options.direction == "backward",
         pad_choices=pads,
     )
     assumptions += _reserved_markers(rows, options) + _markers(rows, inputs, options)
@@ -107,7 +130,21 @@ def choose_feeding(
         assumptions.append(_no_padding(feeding, rows, inputs, options, words))
     elif options.pad_to:
         assumptions += _way_of_padding(feeding, rows, options)
+    if options.direction is None and not inputs.has_forward:
+        assumptions.append(_forwards(inputs))
     return feeding, assumptions
+
+
+def _forwards(inputs: Inputs) -> Assumption:
+    directions = saved_settings(inputs.beside, _DIRECTION_KEYS)
+    setting = switched_on(inputs.beside, _REVERSAL_KEYS) or next(
+        (each for each in directions if re.fullmatch(_REVERSAL_KEYS, str(each.value))), None
+    )
+    backward, question = ({"direction": "backward"},), None
+    if setting:
+        question = Ambiguity(f"whether it reads backwards, given its setting {setting}", backward)
+    text = "words are read forwards (--direction)"
+    return Assumption(text, backward, {"direction": "forward"}, question, brief="")
 
 
 def _reserved_markers(rows: InputRows, options: ModelOptions) -> list[Assumption]:
@@ -139,6 +176,11 @@ def _markers(rows: InputRows, inputs: Inputs, options: ModelOptions) -> list[Ass
         question = Ambiguity(
             f"whether {' and '.join(marks)} is read with each word", tuple(answers)
         )
+    elif saved := _saved_markers(rows, inputs, usual):
+        uses = product(*(dict.fromkeys([saved.get(name, NONE), NONE]) for name in usual))
+        answers = (use for pair in uses if (use := dict(zip(usual, pair, strict=True))) != usual)
+        text = f"whether its saved {' and '.join(saved)} row is read with each word"
+        question = Ambiguity(text, tuple(answers))
     elif (unnamed := _unnamed_rows(rows)) and options.reserved is None and len(unsaid) == 2:
         pairs = [(row, NONE) for row in unnamed] + [(NONE, row) for row in unnamed]
         answers = ({"start": start, "end": end} for start, end in [*pairwise(unnamed), *pairs])
@@ -152,6 +194,16 @@ def _markers(rows: InputRows, inputs: Inputs, options: ModelOptions) -> list[Ass
         if options.reserved is None and len(unsaid) == 2:
             question = Ambiguity(text, (dict(zip(unsaid, rows.spare, strict=True)),))
     return [Assumption("; ".join(phrases), others, usual, question, None if marks else "")]
+
+
+def _saved_markers(rows: InputRows, inputs: Inputs, names: Iterable[str]) -> dict[str, Row]:
+    """The rows that settings such as `bos_idx` give."""
+    return {
+        name: rows.as_typed(row)
+        for name in names
+        for _, row in saved_settings(inputs.beside, _MARKER_KEYS[name])
+        if type(row) is int and 0 <= row < inputs.rows and not inputs.has_forward
+    }
 
 
 def _has_anchors(rows: InputRows) -> bool:
@@ -177,9 +229,13 @@ def _rows_to_pad_with(
     spare = [row for row in rows.spare if row not in rows.start + rows.end]
     if len(spare) > MOST_MARKER_ROWS:
         spare = [spare[0], spare[1], spare[-1]]
-    found = [*inputs.zero_rows[:1], *spare] or [0] * (not inputs.one_hot)
+    found = [*_fillers(rows), *inputs.zero_rows[:1], *spare] or [0] * (not inputs.one_hot)
     choices = [(rows.as_typed(row), row) for row in dict.fromkeys(found)]
     return (*choices, *[(ZEROS, inputs.rows)] * inputs.one_hot)
+
+
+def _fillers(rows: InputRows) -> list[int]:
+    return [row for row, name in rows.names.items() if may_pad(name)][:MOST_MARKER_ROWS]
 
 
 def _no_padding(
@@ -195,7 +251,10 @@ def _no_padding(
     is_used = 0 in {*rows.symbols, *rows.start, *rows.end} or options.reserved is not None
     first_is_idle = not is_used and marker_role(rows.names.get(0, "")) in (None, "unknown")
     question = None
-    if not inputs.has_forward and (rows.pad is not None or inputs.zero_rows or first_is_idle):
+    has_row = rows.pad is not None or inputs.zero_rows or first_is_idle or _fillers(rows)
+    sides = saved_settings(inputs.beside, r"pad(ding)?(_(side|mode|type|direction))?")
+    has_side = any(side in ("left", "right", "pre", "post") for _, side in sides)
+    if not inputs.has_forward and (has_row or has_side):
         pad = rows.as_typed(rows.pad) if rows.pad is not None else feeding.pad_choices[0][0]
         text = f"whether words were padded with {'row ' * isinstance(pad, int)}{pad}"
         question = Ambiguity(text, tuple(change for change in others if change["pad"] == pad))
@@ -232,7 +291,9 @@ def _way_of_padding(feeding: Feeding, rows: InputRows, options: ModelOptions) ->
         usual = ZEROS if feeding.pad_row == feeding.rows else rows.as_typed(feeding.pad_row)
         others = other_values("pad", [typed for typed, _ in feeding.pad_choices], usual)
         text = f"padding is {'row ' * isinstance(usual, int)}{usual} (--pad)"
-        assumptions.append(Assumption(text, others, {"pad": usual}))
+        named = tuple({"pad": rows.as_typed(row)} for row in _fillers(rows) if rows.pad is None)
+        question = Ambiguity("what it is padded with", named) if named else None
+        assumptions.append(Assumption(text, others, {"pad": usual}, question))
     if options.cut_to is None and feeding.pad_to > feeding.marks:
         cut = {"cut_to": feeding.pad_to - feeding.marks}
         assumptions.append(Assumption("longer words are not cut (--cut-to)", (cut,), {"cut_to": 0}))

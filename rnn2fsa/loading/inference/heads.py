@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from rnn2fsa.errors import InputError
 from rnn2fsa.loading.files.containers import Contents, Module, join
+from rnn2fsa.loading.files.settings import saved_settings
 from rnn2fsa.loading.inference.parts import Matrix, is_under
 from rnn2fsa.loading.options import (
     FROM,
@@ -33,6 +34,7 @@ _ACTIVATIONS = {
 }
 _USUAL_SETTINGS = {"negative_slope": 0.01, "alpha": 1.0, "approximate": "none"}
 _ON_THE_PATH = re.compile(r"att(n|en)|pool|norm|scal|activ|(^|_)act($|_|\d)", re.I)
+_ACTIVATION_KEYS = r"((head|fc|hidden|dense)_)?act(ivation)?(_(fn|func|function))?"
 _PASSIVE = ("Identity", "Flatten", "Sequential", "ModuleList", "ModuleDict")
 
 
@@ -44,7 +46,7 @@ class Activations:
 
 
 def head_activations(
-    contents: Contents, head: tuple[Matrix, ...], options: ModelOptions
+    contents: Contents, head: tuple[Matrix, ...], options: ModelOptions, cell: str
 ) -> tuple[Activations, list[Assumption]]:
     sequences = _Sequences(contents)
     before = _single(sequences.beside(head[0].name, -1)[0], head[0].name)
@@ -72,17 +74,34 @@ def head_activations(
         if follows_a_gap and assumed.question:
             answers = (*assumed.question.answers, *_with_one_before(between))
             assumed = replace(assumed, question=replace(assumed.question, answers=answers))
-        assumptions.append(assumed)
+        assumptions.append(_also_asking(assumed, _saved_activations(contents) - {usual}))
         between = [activation or usual for activation in between]
     after = (*(activation or "linear" for activation in between), last)
     unplaced = [kind for kind in loose if kind not in (before, *after, "sigmoid")]
     if not given and before == "linear" and not any(a.flags for a in assumptions):
         unplaced += ["relu", "tanh"] * follows_a_gap
+        unplaced += sorted(_saved_activations(contents) - {cell, *after, *unplaced})
         assumptions.append(_none_before(head, after[:-1], unplaced))
     for kind, name in loose.items():
         if kind not in (before, *after) and (kind, head[-1].outputs) != ("sigmoid", 1):
             assumptions.append(Assumption(f"{name} does not change the answer (--head-activation)"))
     return Activations(before, after, softmax), assumptions
+
+
+def _saved_activations(contents: Contents) -> set[str]:
+    """Those that settings name. Tanh and sigmoid are left out, as they may be any cell's own."""
+    settings = saved_settings(contents.beside, _ACTIVATION_KEYS)
+    names = {str(setting.value).replace("_", "").replace("yrelu", "y-relu") for setting in settings}
+    return names.intersection(HEAD_ACTIVATIONS) - {"tanh", "sigmoid", "linear"}
+
+
+def _also_asking(assumed: Assumption, activations: set[str]) -> Assumption:
+    if not assumed.question:
+        return assumed
+    more = ({"head_activation": name} for name in sorted(activations - {"relu"}))
+    return replace(
+        assumed, question=replace(assumed.question, answers=(*assumed.question.answers, *more))
+    )
 
 
 def _follows_a_gap(contents: Contents, name: str) -> bool:

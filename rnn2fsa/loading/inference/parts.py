@@ -109,7 +109,9 @@ class Parts:
 
 def sort_parts(contents: Contents, unused: list[str]) -> Parts:
     for prefix in unused:
-        if not any(is_under(name, prefix) for name in (*contents.tensors, *contents.modules)):
+        is_setting = any(path.rpartition(".")[2] == prefix for path in contents.beside)
+        weights = (*contents.tensors, *contents.modules)
+        if not (is_setting or any(is_under(name, prefix) for name in weights)):
             names = listing(list(contents.tensors))
             raise InputError(f"it has no weight {prefix!r} for --unused. Choose from {names}.")
     groups: dict[str, dict[str, str]] = defaultdict(dict)

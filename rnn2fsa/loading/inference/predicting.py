@@ -33,6 +33,7 @@ from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.traced.network import TracedNetwork
 
 _FEWEST_FRAMED_WORDS = 20
+_AS_READ = "Give --direction forward, and write its words in the order in which it reads them."
 
 
 def as_language_model(reading: Reading, options: ModelOptions) -> Reading:
@@ -53,6 +54,8 @@ def as_language_model(reading: Reading, options: ModelOptions) -> Reading:
             f"it has {feeding.rows} input symbols and {outputs} classes, but a language model has "
             f"an output for each symbol. Extract it as a classifier, without --classes {NEXT}."
         )
+    if feeding.backward:
+        raise InputError(f"a language model predicts in the order that it reads. {_AS_READ}")
     if feeding.pad_to and not feeding.pad_left:
         raise InputError("a language model predicts from its last input. Give --pad-side left.")
 
@@ -91,7 +94,10 @@ def as_language_model(reading: Reading, options: ModelOptions) -> Reading:
         phrases.append("the start state predicts the first symbol (--start)")
     assumptions = [_for_prediction(each, options) for each in reading.assumptions]
     assumptions += [Assumption(phrase) for phrase in phrases]
-    return replace(reading, model=predictor, assumptions=assumptions, feeding=feeding)
+    doubt = reading.doubt
+    if (forwards := reading.assumption("direction")) and forwards.question:
+        doubt = f"it does not say {forwards.question.text}. {_AS_READ}"
+    return replace(reading, model=predictor, assumptions=assumptions, feeding=feeding, doubt=doubt)
 
 
 def _for_prediction(assumed: Assumption, options: ModelOptions) -> Assumption:

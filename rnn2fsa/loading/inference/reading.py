@@ -14,13 +14,14 @@ from rnn2fsa.errors import InputError
 from rnn2fsa.files import check_readable
 from rnn2fsa.languages.word_files import WordList
 from rnn2fsa.loading.files.containers import Contents, listing
+from rnn2fsa.loading.files.settings import saved_settings, switched_on
 from rnn2fsa.loading.files.vocabulary import saved_classes
 from rnn2fsa.loading.inference.building import build_network
 from rnn2fsa.loading.inference.decisions import Decision, decide
 from rnn2fsa.loading.inference.feeding import Feeding, Inputs, choose_feeding
 from rnn2fsa.loading.inference.handwritten import with_output_beside
 from rnn2fsa.loading.inference.heads import Activations, head_activations
-from rnn2fsa.loading.inference.unseen import unseen_steps
+from rnn2fsa.loading.inference.unseen import unfollowed_settings, unseen_steps
 from rnn2fsa.loading.inference.whole_words import BlackBox, HeadLayer, WholeWordNetwork
 from rnn2fsa.loading.inference.wiring import Wiring, find_wiring
 from rnn2fsa.loading.options import (
@@ -41,6 +42,8 @@ MOST_UNNAMED_COLUMNS = 20
 
 _POOLING_KEY = re.compile(r"pool(ing|er)?($|_)|readout|aggregat", re.I)
 _NO_POOLING = re.compile(r"last|final|no(ne)?$|false$|$", re.I)
+_POOLING_SWITCHES = r"(mean|avg|average|max|sum)_(hidden|states?|outputs?|over_time)|cell_state"
+_PADDING_KEYS = r"pad(ding)?(_token)?_(idx|id|index|ix)"
 _PRODUCTS_FOR_A_TEST = 1 << 31
 _FEWEST_TEST_WORDS = 24
 
@@ -77,7 +80,7 @@ def read_contents(contents: Contents, options: ModelOptions, words: WordList | N
     feeding, assumptions = choose_feeding(inputs, options, words)
     assumptions += of_wiring
     levels = _levels(contents, wiring, options, assumptions)
-    activations, of_head = head_activations(contents, wiring.head, options)
+    activations, of_head = head_activations(contents, wiring.head, options, levels[0][0].cell)
     pooling = _pooling(contents, wiring, options, assumptions)
     assumptions += of_head + unseen_steps(contents, wiring)
 
@@ -101,7 +104,7 @@ def read_contents(contents: Contents, options: ModelOptions, words: WordList | N
             "It has an output for each input symbol. If it is a language model, "
             f"give --classes {NEXT}."
         )
-    doubt = ""
+    doubt = unfollowed_settings(contents, wiring, options)
     if inputs.one_hot and feeding.numbered and options.embedding is None:
         hinted = words or decision.predicts or len(feeding.alphabet) < inputs.rows
         if inputs.rows > MOST_UNNAMED_COLUMNS and not hinted and not wiring.blocks[0].handwritten:
@@ -156,7 +159,11 @@ def _inputs(contents: Contents, wiring: Wiring, embedding: Floats | None) -> Inp
     if settings.get("max_norm") is not None:
         raise InputError("its embedding rescales rows as it runs (max_norm). Run it with --from.")
     zeros = np.flatnonzero(~embedding.any(axis=1)).tolist()
+    saved = [
+        s.value for s in saved_settings(contents.beside, _PADDING_KEYS) if type(s.value) is int
+    ]
     padding = settings.get("padding_idx", zeros[0] if len(zeros) == 1 else None)
+    padding = saved[0] if padding is None and saved else padding
     is_row = isinstance(padding, int) and 0 <= padding < len(embedding)
     padding = padding if is_row else None
     return Inputs(len(embedding), False, padding, contents.beside, tuple(zeros), has_forward=False)
@@ -230,9 +237,9 @@ def _pooling(
         likely = other_values("pooling", ("last-step", "mean", "max"), pooling)
         question = Ambiguity("what its head reads of the two directions", likely)
     elif not saved and (setting := _pooling_setting(contents)):
-        likely = other_values("pooling", ("mean", "max"), pooling)
+        likely = other_values("pooling", ["mean", "max", *["cell"] * has_cell], pooling)
         question = Ambiguity(f"what the head reads, given its setting {setting}", likely)
-    alternatives, brief = other_values("pooling", others, pooling), None if saved else "last state"
+    alternatives, brief = other_values("pooling", others, pooling), None if saved else "no pooling"
     assumptions.append(Assumption(text, alternatives, {"pooling": pooling}, question, brief))
     return pooling
 
@@ -244,7 +251,8 @@ def _pooling_setting(contents: Contents) -> str | None:
         is_set = value is True or (isinstance(value, str) and not _NO_POOLING.match(value))
         if is_set and _POOLING_KEY.search(name):
             return f"{name}={value!r}"
-    return None
+    setting = switched_on(contents.beside, _POOLING_SWITCHES)
+    return str(setting) if setting else None
 
 
 def _head(wiring: Wiring, activations: Activations, pooling: str) -> list[HeadLayer]:

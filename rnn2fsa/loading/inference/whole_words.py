@@ -12,7 +12,7 @@ from torch.nn import functional
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.loading.inference.decisions import Decision
-from rnn2fsa.loading.inference.feeding import Feeding
+from rnn2fsa.loading.inference.feeding import Feeding, mirrored
 from rnn2fsa.networks.protocol import Model
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.recurrent.torch_cells import ACTIVATIONS
@@ -101,13 +101,13 @@ class WholeWordNetwork(BlackBox):
             read = np.minimum(rows.lengths, 1)
             rows = rows.spans(rows.offsets[1:] - read, read)
         elif reverse:
-            rows = WordBatch(rows.symbols[_mirrored(rows)], rows.offsets)
+            rows = WordBatch(rows.symbols[mirrored(rows)], rows.offsets)
         states = stack.advance(stack.initial_states(len(rows)), rows)
         return states if self.pooling == "cell" else states[:, stack.weights.head_columns]
 
     def _top_outputs(self, rows: WordBatch) -> Floats:
         """(symbols, outputs): the top layer's output at every symbol."""
-        orders = [np.arange(len(rows.symbols)), _mirrored(rows)]
+        orders = [np.arange(len(rows.symbols)), mirrored(rows)]
         table, symbols = self._embedding, rows.symbols
         if not len(symbols):
             return np.zeros((0, sum(layer.size for layer in self.levels[-1])), np.float32)
@@ -146,12 +146,6 @@ def _stack(layers: tuple[Layer, ...], embedding: Floats | None) -> RecurrentNetw
     no_head = Dense(np.zeros((2, layers[-1].size), np.float32), np.zeros(2, np.float32))
     weights = Weights(embedding=embedding, symbol_rows=tuple(rows), layers=layers, head=(no_head,))
     return RecurrentNetwork(weights, map(str, rows))
-
-
-def _mirrored(words: WordBatch) -> Ints:
-    """The positions that read every word backwards."""
-    ends = np.repeat(words.offsets[:-1] + words.offsets[1:] - 1, words.lengths)
-    return np.asarray(ends - np.arange(len(ends)))
 
 
 def _parts(sizes: Ints, most: int) -> Iterator[Ints]:

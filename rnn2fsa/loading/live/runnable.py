@@ -80,7 +80,7 @@ class Runnable(ABC):
             assumptions.append(Assumption("the answer is the output at the last step"))
         found = {"holds": self.holds, "called": call.text}
 
-        copy = self.copy(own, options, words)
+        copy = "it is fed backwards" if feeding.backward else self.copy(own, options, words)
         if not own.can_answer(()):
             answer = (copy.model if isinstance(copy, Reading) else own).run(())
             named = ("reject", "accept")[answer] if isinstance(answer, bool) else answer
