@@ -153,3 +153,15 @@ def test_anything_else_makes_a_black_box(tmp_path, settings, obstacle):
     assert not isinstance(opened.model, Stepper)
     assert obstacle in opened.reading.found["obstacle"]
     assert_same(opened.model, forward)
+
+
+def test_what_the_default_exporter_writes(tmp_path):
+    pytest.importorskip("onnxscript")
+    net = Net(Plan(embedding=4, cell="lstm")).eval()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        example, shapes = (torch.zeros(1, 5, dtype=torch.long),), ({1: torch.export.Dim.AUTO},)
+        torch.onnx.export(net, example, tmp_path / "m.onnx", dynamic_shapes=shapes, verbose=False)
+    model = load_model(tmp_path / "m.onnx", alphabet=SYMBOLS)
+    assert isinstance(model, Stepper)
+    assert_same(model, net)
