@@ -26,6 +26,10 @@ class Grammar(ABC):
         """The answer for one word, as typed text or as symbols."""
         return self.answer([self.alphabet.word(word)])[0]
 
+    def as_automaton(self) -> Automaton | None:
+        """`automaton`, or else one that is built from rules that do not nest."""
+        return self.automaton
+
     def __repr__(self) -> str:
         return f"<Grammar {self.name} over {self.alphabet.listing()}>"
 

@@ -121,13 +121,13 @@ def _finite(first: GrammarLike, second: GrammarLike, ignore_empty: bool) -> Sepa
 def regular_automaton(source: GrammarLike, alphabet: Iterable[str] | None = None) -> Automaton:
     """The automaton of a file, a name or a regex."""
     grammar = load_grammar(source, alphabet=alphabet)
-    if grammar.automaton is None:
+    if (automaton := grammar.as_automaton()) is None:
         raise InputError(
-            f"{grammar.name} is a context-free grammar, which has no finite automaton here. "
-            "Give an automaton, a regex or a regular grammar. To test it on many words, use "
+            f"{grammar.name} is a context-free grammar whose rules nest. Give an automaton, a "
+            "regex, or rules that recurse on one side only. To test it on many words, use "
             "rnn2fsa.assert_agrees."
         )
-    return grammar.automaton
+    return automaton
 
 
 def _over_one_alphabet(
@@ -160,12 +160,18 @@ def _over_one_alphabet(
             f"{first} reads {left.alphabet.listing()}, but {second} reads "
             f"{right.alphabet.listing()}. Give both the same symbols."
         )
-    notes = [
-        f"{source} lacks {sorted_alphabet(lacking).listing()}, so it rejects words with those."
-        for source, automaton in zip(sources, automata, strict=True)
-        if (lacking := set(alphabet) - set(map(alphabet.own_spelling, automaton.alphabet)))
-    ]
-    return [regular_automaton(automaton, alphabet) for automaton in automata], notes
+    notes = []
+    for side, (source, automaton) in enumerate(zip(sources, automata, strict=True)):
+        lacking = set(alphabet) - set(map(alphabet.own_spelling, automaton.alphabet))
+        automata[side] = regular_automaton(automaton, alphabet)
+        # A terminal such as /[^a]/ also matches symbols that it does not name.
+        reread = regular_automaton(source, alphabet) if lacking else None
+        if reread and reread.separating_word(automata[side]) is not None:
+            automata[side] = reread
+        elif lacking:
+            listing = sorted_alphabet(lacking).listing()
+            notes.append(f"{source} lacks {listing}, so it rejects words with those.")
+    return automata, notes
 
 
 def _beyond_alphabet(

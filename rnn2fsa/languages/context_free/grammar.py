@@ -5,6 +5,7 @@ import numpy as np
 from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
+from rnn2fsa.automata.machines import DFA
 from rnn2fsa.automata.sampling import edit_words
 from rnn2fsa.automata.tables import number_rows
 from rnn2fsa.errors import InputError
@@ -27,6 +28,14 @@ class ContextFreeGrammar(Grammar):
 
     def over(self, alphabet: Alphabet) -> "ContextFreeGrammar":
         return ContextFreeGrammar(self.name, self.text, alphabet)
+
+    def as_automaton(self) -> DFA | None:
+        from rnn2fsa.languages.context_free.finite import finite_automaton
+
+        try:
+            return finite_automaton(self.form, self.alphabet)
+        except InputError as error:
+            raise InputError(f"Cannot make a DFA of the grammar {self.name}. {error}") from None
 
     def contains(self, words: WordBatch) -> Bools:
         return self._recogniser.contains(words)
