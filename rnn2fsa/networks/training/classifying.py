@@ -30,7 +30,7 @@ class Classifying(nn.Module):
     def __init__(self, module: nn.Module, split: Split, size: int, pace: Pace) -> None:
         """`module` gives the scores of every prefix, and has `size` units a layer."""
         super().__init__()
-        self._module, self._split, self._size = module, split, size
+        self._module, self._split, self._size, self._pace = module, split, size, pace
         lengths = split.training.words.lengths
         first = max(_FIRST_LENGTH, float(lengths[:_FIRST_WORDS][-1]))
         self.register_buffer("_longest", torch.tensor(first))
@@ -45,7 +45,9 @@ class Classifying(nn.Module):
         training = self._split.training
         allowed = int(np.searchsorted(training.words.lengths, float(self._longest), side="right"))
         reach = int(allowed * min(rng.uniform(0, 2), 1))
-        batch = training.take(rng.integers(min(max(reach, _BATCH), allowed), size=_BATCH))
+        reached = min(max(reach, _BATCH), allowed)
+        count = self._pace.batch_size(_BATCH, training.words.lengths[reached - 1])
+        batch = training.take(rng.integers(reached, size=count))
         symbols = padded(batch.words)
         scores = self._module(self._tensor(symbols))
         loss = cross_entropy(self._at_ends(scores, batch), self._tensor(batch.labels))

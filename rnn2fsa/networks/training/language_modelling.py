@@ -40,7 +40,10 @@ class Predicting:
         self._module, self._training = module, training
         scored = _by_length(development.take(next(development.chunks(_SYMBOLS_SCORED))))
         self._scored = scored.take(pace.to_check(scored))
-        self._count = int(np.clip(_SYMBOLS_A_STEP / (training.lengths.mean() + 1), _BANDS, 512))
+        length = float(training.lengths.mean())
+        self._count = max(
+            pace.batch_size(int(min(_SYMBOLS_A_STEP / (length + 1), 512)), length), _BANDS
+        )
 
     def loss(self, rng: np.random.Generator, step: int) -> Tensor:
         words = self._training.take(rng.integers(len(self._training), size=self._count))

@@ -12,7 +12,8 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import Meter
 
 _PROBE = (8, 16)  # words and symbols
-_CHECK_SHARE, _TEST_SHARE = 0.05, 0.1
+_STEP_SHARE, _CHECK_SHARE, _TEST_SHARE = 0.1, 0.05, 0.1
+_PASSES_A_STEP = 3  # the backward one counts twice
 _FEWEST_WORDS = 8
 _SECONDS_A_WEIGHT = 5e-8  # to pack a finished network for the kernel, and to save it
 _SECONDS_FOR_ALL_WORDS = 10  # under a shorter limit, fewer words are drawn
@@ -35,6 +36,12 @@ class Pace:
             self._seconds_a_symbol = min(_timed(module, probe) for _ in range(2)) / probe.numel()
             self._reserved = _SECONDS_A_WEIGHT * sum(weight.numel() for weight in weights)
 
+    def batch_size(self, count: int, length: float) -> int:
+        """So many words of that length, or fewer if a step would take much of the limit."""
+        needed = _PASSES_A_STEP * self._seconds_a_symbol * count * (length + 1)
+        allowed = _STEP_SHARE * (self._meter.budget.seconds or math.inf)
+        return count if needed <= allowed else max(int(count * allowed / needed), 1)
+
     def to_check(self, words: WordBatch, parts: int = 1) -> Ints:
         """Which of the words each check has time for, if it has so many sets to score."""
         return self._affordable(words, _CHECK_SHARE / parts)
@@ -50,11 +57,15 @@ class Pace:
         """Evenly spaced, so that words in order of length keep their mix."""
         needed = self._seconds_a_symbol * (len(words.symbols) + len(words))
         allowed = share * (self._meter.budget.seconds or math.inf)
-        self._reserved += min(needed, allowed)
-        if needed <= allowed:
-            return np.arange(len(words))
-        count = min(max(int(len(words) * allowed / needed), _FEWEST_WORDS), len(words))
-        return (2 * np.arange(count) + 1) * len(words) // (2 * count)
+        count = len(words)
+        if needed > allowed:
+            count = min(max(int(count * allowed / needed), _FEWEST_WORDS), count)
+        which = (2 * np.arange(count) + 1) * len(words) // (2 * count or 1)
+        # A step takes about as long for one word as for a few.
+        lengths = words.lengths[which] + 1
+        symbols = max(int(lengths.sum()), _FEWEST_WORDS * int(lengths.max(initial=0)))
+        self._reserved += self._seconds_a_symbol * symbols
+        return which
 
 
 @torch.no_grad()
