@@ -116,7 +116,7 @@ class Comparison:
 
     def _pace(self, symbols: int, began: float) -> None:
         """Under a time limit, a turn's size follows the measured speed."""
-        seconds = clock.now() - began
+        seconds = max(clock.now() - began, 1e-9)
         is_telling = symbols > self.symbols_at_once // 4 or seconds > _SECONDS_AT_ONCE
         if self.meter.budget.seconds and is_telling:
             width = len(self.stepper.initial_state) if self.stepper else 1
