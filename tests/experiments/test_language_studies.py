@@ -1,7 +1,7 @@
 import json
 import math
 from collections import Counter
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -15,9 +15,8 @@ from rnn2fsa.experiments.agreement import study
 from rnn2fsa.experiments.agreement.corpus import TREEBANK, load_corpus
 from rnn2fsa.experiments.agreement.training import Recipe
 from rnn2fsa.experiments.probing import questions
-from rnn2fsa.experiments.probing.encoders import bleu
+from rnn2fsa.experiments.probing.bleu import bleu
 from rnn2fsa.experiments.probing.networks import Network
-from rnn2fsa.experiments.probing.probes import Probe
 from rnn2fsa.experiments.protocol import Setup
 from rnn2fsa.experiments.runner import Case, Trial
 from rnn2fsa.experiments.text.lexicon import Lexicon
@@ -164,9 +163,9 @@ def check_encoder(path):
 def test_questions_are_true_and_balanced(sentences, seed):
     batch, askable, rng = WordBatch.of(sentences), np.arange(8) > 0, np.random.default_rng(seed)
     content, order = (ask(batch, askable, 3, rng) for ask in (questions.content, questions.order))
-    for index, (word,), answer in zip(*vars(content).values(), strict=True):
+    for index, (word,), answer in zip(*astuple(content)[:3], strict=True):
         assert word and answer == (word in sentences[index])
-    for index, (first, second), answer in zip(*vars(order).values(), strict=True):
+    for index, (first, second), answer in zip(*astuple(order)[:3], strict=True):
         assert answer == (sentences[index].index(first) < sentences[index].index(second))
     for asked, keys in [
         (content, content.words[:, 0]),
@@ -174,6 +173,9 @@ def test_questions_are_true_and_balanced(sentences, seed):
         (order, order.sentences),
     ]:
         assert not np.bincount(keys, 2 * asked.answers - 1).any()
+        if len(asked):
+            drawn = asked.drawn(rng, 8)
+            assert not np.bincount(keys[drawn], 2 * asked.answers[drawn] - 1).any()
 
 
 @given(SENTENCES)
@@ -181,15 +183,6 @@ def test_padding_backward_reverses_each_sentence(sentences):
     rows, within = Padded.of(WordBatch.of(sentences), "cpu")
     rows = mirrored(rows, within)
     assert [row[kept].tolist()[::-1] for row, kept in zip(rows, within, strict=True)] == sentences
-
-
-def test_a_probe_with_its_words_fixed_answers_alike():
-    inputs = np.random.default_rng(0).normal(3, 2, (9, 7)).astype(np.float32)
-    probe = Probe(inputs, 8, 2)
-    inputs[:, 3:] = inputs[0, 3:]
-    layer = probe.first_layer(inputs[0, 3:].reshape(2, 2))
-    hidden = torch.tensor(inputs[:, :3]) @ layer["weight"].T + layer["bias"]
-    assert torch.allclose(probe.fc(hidden.relu()), probe(inputs), atol=1e-5)
 
 
 def test_bleu():

@@ -28,7 +28,7 @@ TINY = {
     [
         (agreement, ("grammaticality", "language-model"), ("lstm", "gru")),
         (tagging, ("upos",), ("bilstm",)),
-        (probing, ("content",), ("cbow", "autoencoder")),
+        (probing, ("content",), ("cbow", "autoencoder", "skip-thought")),
         (reading, ("babi1",), ("deep-lstm", "uniform", "impatient")),
         (entailment, ("snli",), ("lexical", "word-by-word-two-way")),
     ],

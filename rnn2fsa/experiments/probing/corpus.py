@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
 
-from rnn2fsa.arrays import Floats
+from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.alphabet import Alphabet
+from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.probing.presets import Preset
 from rnn2fsa.experiments.text import english
@@ -31,15 +33,33 @@ _MOST_PROBED = (50_000, 5000, 10_000)  # sentences of each part
 class ProbingCorpus:
     files: Sequence[DataFile]
     sentences: Splits[Words]
-    neighbours: Splits[tuple[Words, Words]]  # in both orders; the test part is empty
+    neighbours: Splits[tuple[int, int]]  # rows of `encoded`; the test part is empty
     vocabulary: Vocabulary
     vectors: dict[str, Floats]
 
+    @cached_property
+    def encoded(self) -> WordBatch:
+        """The training sentences, and then those for development."""
+        return self.vocabulary.encode(chain(self.sentences.training, self.sentences.development))
+
+    @property
+    def rows(self) -> list[Ints]:
+        """Of the training and the development sentences in `encoded`, the latter shuffled."""
+        training, development = np.split(
+            np.arange(len(self.encoded)), [len(self.sentences.training)]
+        )
+        return [training, np.random.default_rng(0).permutation(development)]
+
     @property
     def probed(self) -> list[list[Words]]:
-        """The sentences of each part that the probes get, from all over the text."""
+        """The sentences of each part that the probes get."""
         parts = zip(vars(self.sentences).values(), _MOST_PROBED, strict=True)
-        return [part[:: math.ceil(len(part) / most)] for part, most in parts]
+        return [evenly(part, most) for part, most in parts]
+
+
+def evenly(sentences: Sequence[Words], most: int) -> list[Words]:
+    """From all over the text, since its beginning is one book or one subject."""
+    return list(sentences[:: math.ceil(len(sentences) / most) or 1])
 
 
 def load_corpus(paths: Sequence[Path], preset: Preset) -> ProbingCorpus:
@@ -62,12 +82,13 @@ def load_corpus(paths: Sequence[Path], preset: Preset) -> ProbingCorpus:
             f"The text has {len(where):,} different sentences of {SHORTEST} to {preset.longest} "
             "words, too few to train, choose and test on. Give at least 500."
         )
-    neighbours: Splits[tuple[Words, Words]] = Splits()
-    for pair in chain(*map(pairwise, paragraphs)):
-        if (parts := {where.get(sentence) for sentence in pair}) <= {"training", "development"}:
-            neighbours["development" if "development" in parts else "training"].extend(
-                [pair, pair[::-1]]
-            )
+    rows = {s: row for row, s in enumerate(chain(sentences.training, sentences.development))}
+    neighbours: Splits[tuple[int, int]] = Splits()
+    for first, second in chain.from_iterable(map(pairwise, paragraphs)):
+        if first in rows and second in rows:
+            is_training = where[first] == where[second] == "training"
+            part = "training" if is_training else "development"
+            neighbours[part].append((rows[first], rows[second]))
     lexicon = Lexicon([*chain(*parsed)], sentences.training)
     return ProbingCorpus(
         files=[f for f in of_kind(files, "text", "treebank", "vectors") if f not in unread],

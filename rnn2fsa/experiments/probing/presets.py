@@ -8,8 +8,6 @@ from dataclasses import dataclass
 class Preset:
     sizes: tuple[int, ...]
     steps: int  # of the auto-encoder
-    batch: int = 32
-    uses_muon: bool = False  # for the LSTMs
     probe_steps: int
     probe_units: int = 128
     longest: int = 40
@@ -21,17 +19,15 @@ class Preset:
 PRESETS = {
     "smoke": Preset(sizes=(8, 16), steps=30, probe_steps=40, words=500, made_sentences=600),
     "quick": Preset(
-        sizes=(32, 64, 128), steps=3500, probe_steps=1000, words=4000, made_sentences=12_000
+        sizes=(32, 64, 128), steps=1000, probe_steps=1000, words=4000, made_sentences=12_000
     ),
     "standard": Preset(
         sizes=(64, 128, 256),
-        steps=2500,
-        batch=128,
-        uses_muon=True,
-        probe_steps=3000,
+        steps=3600,
+        probe_steps=2000,
         probe_units=256,
         words=10_000,
-        text_words=10e6,
+        text_words=12e6,
         made_sentences=50_000,
     ),
     "paper": Preset(

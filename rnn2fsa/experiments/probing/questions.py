@@ -1,6 +1,6 @@
 """What the probes are asked about each sentence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,9 +18,15 @@ class Questions:
     sentences: Ints  # (n,): which each is about
     words: Ints  # (n, 0 to 2)
     answers: Ints
+    together: int = 1  # so many in a row balance one another
 
     def __len__(self) -> int:
         return len(self.answers)
+
+    def drawn(self, rng: np.random.Generator, count: int) -> Ints:
+        """Balanced groups stay whole, so that much of the noise in their gradients cancels."""
+        groups = rng.integers(len(self) // self.together, size=(count // self.together, 1))
+        return np.ravel(groups * self.together + np.arange(self.together))
 
 
 # From sentences, the words that may be asked about, and how often to go through the sentences.
@@ -55,7 +61,7 @@ def content(
             if only_a and only_b:
                 x, y = only_a[int(draws[a] * len(only_a))], only_b[int(draws[b] * len(only_b))]
                 rows += [(a, x, 1), (a, y, 0), (b, y, 1), (b, x, 0)]
-    return _questions(rows, 1)
+    return _questions(rows, words=1, together=4)
 
 
 def order(sentences: WordBatch, askable: Bools, rounds: int, rng: np.random.Generator) -> Questions:
@@ -67,14 +73,12 @@ def order(sentences: WordBatch, askable: Bools, rounds: int, rng: np.random.Gene
             if first < second:
                 x, y = words[first], words[second]
                 rows += [(index, x, y, 1), (index, y, x, 0)]
-    return _questions(rows, 2)
+    return _questions(rows, words=2, together=2)
 
 
 ASKERS: dict[str, Asker] = {"length": length, "content": content, "order": order}
 
 
-def _questions(
-    rows: list[tuple[int, int, int]] | list[tuple[int, int, int, int]], words: int
-) -> Questions:
+def _questions(rows: Sequence[tuple[int, ...]], words: int, together: int) -> Questions:
     table = np.array(rows, np.int64).reshape(-1, words + 2)
-    return Questions(table[:, 0], table[:, 1:-1], table[:, -1])
+    return Questions(table[:, 0], table[:, 1:-1], table[:, -1], together)

@@ -9,6 +9,7 @@ from rnn2fsa.arrays import Floats, Ints, principal_plane
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.experiments.probing.bench import scored
+from rnn2fsa.experiments.probing.corpus import evenly
 from rnn2fsa.experiments.probing.networks import untrained
 from rnn2fsa.experiments.probing.probes import Exam, trained_probe
 from rnn2fsa.experiments.probing.questions import Questions
@@ -33,7 +34,7 @@ def probed_states(
     network, teacher = cast(Stepper, opened.model), over_word_classes(opened)
     automaton = small_automaton(opened, trial.setup)
     batches = [
-        WordBatch.encode(network.alphabet, part[:most])
+        WordBatch.encode(network.alphabet, evenly(part, most))
         for part, most in zip(parts, _MOST_SENTENCES, strict=True)
     ]
     states = [_walked(automaton, b.mapped(teacher.class_of) if teacher else b) for b in batches]

@@ -4,22 +4,20 @@ from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
+from torch import Tensor
+
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.probing import given, reporting
 from rnn2fsa.experiments.probing.bench import Bench, Frozen
-from rnn2fsa.experiments.probing.corpus import ProbingCorpus, load_corpus, random_sentences
-from rnn2fsa.experiments.probing.encoders import (
-    AutoEncoder,
-    Cbow,
-    Encoder,
-    SkipThought,
-    TrainedEncoder,
-    bleu,
-)
+from rnn2fsa.experiments.probing.bleu import bleu
+from rnn2fsa.experiments.probing.corpus import ProbingCorpus, evenly, load_corpus, random_sentences
+from rnn2fsa.experiments.probing.encoders import Cbow, Encoder, TrainedEncoder
 from rnn2fsa.experiments.probing.networks import Network
 from rnn2fsa.experiments.probing.presets import PRESETS
 from rnn2fsa.experiments.probing.probes import Probe
 from rnn2fsa.experiments.probing.questions import ASKERS
+from rnn2fsa.experiments.probing.recurrent import AutoEncoder, RecurrentEncoder, SkipThought
 from rnn2fsa.experiments.probing.states import probed_states
 from rnn2fsa.experiments.probing.teachers import save_probe
 from rnn2fsa.experiments.protocol import Results, Run, Setup
@@ -27,19 +25,18 @@ from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.experiments.text.fitting import train
 from rnn2fsa.loading.opening import open_model
 from rnn2fsa.networks.protocol import Stepper
-from rnn2fsa.networks.training.optimisers import MuonWithAdam
-from rnn2fsa.networks.training.trainer import FUSED_ADAM, seeded
+from rnn2fsa.networks.training.trainer import seeded
 
 TASKS = (*ASKERS, "state")
-MODELS = ("cbow", "glove", "autoencoder", "skip-thought")
+MODELS = ("autoencoder", "skip-thought", "cbow", "glove")
 
 _TRAINED: dict[str, type[TrainedEncoder]] = {
     "cbow": Cbow,
     "autoencoder": AutoEncoder,
     "skip-thought": SkipThought,
 }
-_SHARE_OF_STEPS = {"cbow": 0.3, "autoencoder": 1, "skip-thought": 0.35}
-_RECONSTRUCTED = 500
+_SHARE_OF_STEPS = {"cbow": 0.35, "autoencoder": 1, "skip-thought": 0.6}
+_RECONSTRUCTED = 1000
 
 
 def _plan(setup: Setup) -> Plan:
@@ -121,20 +118,20 @@ def _probe_trained(
 ) -> list[Run]:
     preset, bench, kind = PRESETS[trial.setup.preset], own_bench(), _TRAINED[trial.model]
     tasks = _answerable(bench, trial)
-    has_states = "state" in trial.setup.tasks and issubclass(kind, AutoEncoder)
+    has_states = "state" in trial.setup.tasks and issubclass(kind, RecurrentEncoder)
     if not tasks and not has_states:
         return []
 
     def untrained(size: int) -> TrainedEncoder:
         with seeded(trial.setup.seed):
-            return kind(corpus, size, preset.batch, trial.setup.device).to(trial.setup.device)
+            return kind(corpus, size, trial.setup.device).to(trial.setup.device)
 
     by_size: dict[str, list[Run]] = {task: [] for task in tasks}
     for size in preset.sizes[0 if tasks else -1 :]:
         _train(encoder := untrained(size), f"size {size}", trial)
         frozen, probes, about = Frozen(encoder, bench), {}, {}
-        if type(encoder) is AutoEncoder:
-            wanted = bench.parts[2][:_RECONSTRUCTED]
+        if isinstance(encoder, AutoEncoder):
+            wanted = evenly(bench.parts[2], _RECONSTRUCTED)
             about["bleu"] = 100 * bleu(encoder.reconstructed(wanted), wanted)
         for task in tasks:
             probes[task], figures = _probed(task, frozen, trial)
@@ -142,7 +139,7 @@ def _probe_trained(
     if has_states and "length" not in probes:
         probes["length"] = _probed("length", frozen, trial)[0]
     teachers = {}
-    for task, probe in probes.items() if isinstance(encoder, AutoEncoder) else ():
+    for task, probe in probes.items() if isinstance(encoder, RecurrentEncoder) else ():
         teachers[task], saved = save_probe(trial, task, probe, frozen)
         by_size.get(task, [{}])[-1] |= saved
     runs = _with_controls(by_size, frozen, untrained(size), trial) if tasks else []
@@ -153,12 +150,12 @@ def _probe_trained(
 
 
 def _train(encoder: TrainedEncoder, label: str, trial: Trial) -> None:
-    preset, optimiser = PRESETS[trial.setup.preset], FUSED_ADAM
-    if preset.uses_muon and isinstance(encoder, AutoEncoder):
-        tables = [encoder.embedding.weight, encoder.predicted.weight]
-        optimiser = partial(MuonWithAdam, tables=tables)
-    steps = round(preset.steps * _SHARE_OF_STEPS[trial.model])
-    train(trial, encoder, encoder.loss, encoder.score, steps, encoder.rate, optimiser, label=label)
+    steps = round(PRESETS[trial.setup.preset].steps * _SHARE_OF_STEPS[trial.model])
+
+    def loss(rng: np.random.Generator, step: int) -> Tensor:
+        return encoder.loss(rng, step / steps)
+
+    train(trial, encoder, loss, encoder.score, steps, encoder.rate, encoder.optimiser, label=label)
 
 
 def _answerable(bench: Bench, trial: Trial) -> list[str]:

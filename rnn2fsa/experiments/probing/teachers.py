@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 
 from rnn2fsa.experiments.probing.bench import Frozen
-from rnn2fsa.experiments.probing.encoders import AutoEncoder
 from rnn2fsa.experiments.probing.probes import Probe
 from rnn2fsa.experiments.probing.questions import LENGTH_BINS, length_bins
+from rnn2fsa.experiments.probing.recurrent import RecurrentEncoder
 from rnn2fsa.experiments.protocol import Run
 from rnn2fsa.experiments.runner import Trial
 from rnn2fsa.experiments.text.saving import Teaching, save_teacher
@@ -23,7 +23,7 @@ _WORDS_ASKED = {"length": 0, "content": 1, "order": 2}
 def save_probe(trial: Trial, task: str, probe: Probe, frozen: Frozen) -> tuple[OpenedModel, Run]:
     """A teacher reads only the sentence, so the words asked about are fixed."""
     encoder, (training, _, test) = frozen.encoder, frozen.bench.parts
-    assert isinstance(encoder, AutoEncoder)
+    assert isinstance(encoder, RecurrentEncoder)
     # Those that are nearest to occurring in every second sentence.
     spread = Counter(word for sentence in training for word in set(sentence) if is_real(word))
     ranked = sorted(spread, key=lambda w: (not w.isalpha(), abs(2 * spread[w] - len(training)), w))

@@ -67,7 +67,8 @@ class WordVectors(nn.Module):
 class NoiseWords:
     """A softmax over the right word and a few drawn ones, which estimates that over all words."""
 
-    def __init__(self, counts: Ints, device: str) -> None:
+    def __init__(self, counts: Ints, device: str, drawn: int = _NOISE_WORDS) -> None:
+        self._drawn = drawn
         odds = (counts + 0.1) ** 0.75
         self._cumulative = np.cumsum(odds / odds.sum())[:-1]
         self._log_odds = torch.tensor(np.log(odds / odds.sum()), dtype=torch.float32, device=device)
@@ -80,7 +81,7 @@ class NoiseWords:
         rng: np.random.Generator,
     ) -> Tensor:
         """A word's score is its vector times the state, plus `prior`."""
-        drawn = np.searchsorted(self._cumulative, rng.random(_NOISE_WORDS))
+        drawn = np.searchsorted(self._cumulative, rng.random(self._drawn))
         noise = torch.as_tensor(drawn, device=words.device)
         right = (states * vectors(words)).sum(dim=1, keepdim=True)
         scores = torch.cat([right, states @ vectors(noise).T], dim=1)
