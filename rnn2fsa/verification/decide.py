@@ -18,6 +18,7 @@ from rnn2fsa.learning.scores import overflow_note
 from rnn2fsa.search.comparison import Comparison
 from rnn2fsa.search.families import Family, find_families
 from rnn2fsa.search.short_words import Exhaustive
+from rnn2fsa.verification import shares
 from rnn2fsa.verification.checker.certificate import Certificate
 from rnn2fsa.verification.faults import Counterexample, FaultCollector
 from rnn2fsa.verification.problem import Scope, VerificationProblem
@@ -26,13 +27,7 @@ from rnn2fsa.verification.searches import searches
 
 Verdict = Literal["proved", "differs", "undecided"]
 
-_EVEN_SECONDS = 3  # after this the prover gets most of the time
-_PROVER_SHARE = 20  # against 1 for each search
-_SECONDS_FOR_MORE_FAULTS = 1.0
-_SECONDS_TO_CONFIRM = 2.0
-_SECONDS_FOR_FAMILIES = 4.0
 _MOST_KNOWN = 200
-_HEAD_START = 0.1  # seconds, for the shortest words
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,7 +119,7 @@ def _families(
     """With states numbered as in the user's automaton."""
     if problem.claim is None or problem.meter.exhausted:
         return ()
-    meter = problem.meter.part(min(_SECONDS_FOR_FAMILIES / problem.meter.seconds_left, 1))
+    meter = problem.meter.part(min(shares.SECONDS_FOR_FAMILIES / problem.meter.seconds_left, 1))
     queries = Queries(problem.model, meter)
     comparison = Comparison(queries, problem.table, problem.shortest, problem.longest)
     families, automaton = find_families(comparison, faults, rng), problem.claim.automaton
@@ -157,21 +152,22 @@ class _Turns:
             [self.proofs.conclude(checked)] if checked else map(self.proofs.by_invariant, provers)
         )
         first = [known.take(np.argsort(known.lengths)[:_MOST_KNOWN])] if known else []
+        every_word = 1 if self._problem.longest is None else shares.EVERY_WORD_IF_BOUNDED
         self._tasks = [
             _Task(map(self._problem.wrong, first), spent=-np.inf),
-            _Task(
-                self._every_word(), 1 if self._problem.longest is None else 6, spent=-_HEAD_START
-            ),
+            _Task(self._every_word(), every_word, spent=-shares.SECONDS_FOR_SHORTEST_WORDS),
             *map(_Task, searches(self._problem, self._replayable_length, suspects, self.rng)),
             *(_Task(attempt, proves=True) for attempt in attempts),
         ]
-        reserve = min((meter.budget.seconds or np.inf) / 20, _SECONDS_TO_CONFIRM)
+        seconds = meter.budget.seconds or np.inf
+        reserve = min(shares.KEPT_TO_CONFIRM * seconds, shares.SECONDS_TO_CONFIRM)
         while self._tasks and meter.seconds_left > reserve and not meter.exhausted:
             self._take_turn(self._tasks)
             if self.findings or self.failure:
-                self._search_on(min(_SECONDS_FOR_MORE_FAULTS, meter.seconds_left / 4) * thorough)
+                more = min(shares.MORE_FAULTS * meter.seconds_left, shares.SECONDS_FOR_MORE_FAULTS)
+                self._search_on(more * thorough)
                 self.differs = self.findings.confirm(
-                    min(_SECONDS_TO_CONFIRM, meter.seconds_left / 2)
+                    min(shares.CONFIRMING * meter.seconds_left, shares.SECONDS_TO_CONFIRM)
                 )
             if self.differs or self.failure or self.proofs.is_proved:
                 return
@@ -183,7 +179,7 @@ class _Turns:
             self._tasks.append(_Task(self.proofs.by_running(), proves=True))
 
     def _replayable_length(self) -> int:
-        return self.findings.replayable_length(self._meter.seconds_left / 3)
+        return self.findings.replayable_length(shares.REPLAYING_ONE * self._meter.seconds_left)
 
     def _search_on(self, seconds: float) -> None:
         """For faults of other kinds."""
@@ -206,5 +202,6 @@ class _Turns:
                 self.failure = self.failure or end
         # An idle turn is charged too, so that a task which waits does not spin.
         seconds = max(clock.now() - began, 1e-4)
-        prover_share = _PROVER_SHARE if self._meter.seconds > _EVEN_SECONDS else 2
+        is_early = self._meter.seconds < shares.SECONDS_AT_FIRST
+        prover_share = shares.PROVER_AT_FIRST if is_early else shares.PROVER
         task.spent += seconds / (prover_share if task.proves else task.share)

@@ -25,7 +25,7 @@ from tests.verification.test_verify import BlackBox
 
 @pytest.fixture(autouse=True)
 def little_time_for_more_faults(monkeypatch):
-    monkeypatch.setattr("rnn2fsa.verification.decide._SECONDS_FOR_MORE_FAULTS", 0.1)
+    monkeypatch.setattr("rnn2fsa.verification.shares.SECONDS_FOR_MORE_FAULTS", 0.1)
 
 
 SOON = Budget(seconds=20)

@@ -26,8 +26,8 @@ from tests.verification.handmade import (
 
 @pytest.fixture(autouse=True)
 def little_time_for_more_faults(monkeypatch):
-    monkeypatch.setattr("rnn2fsa.verification.decide._SECONDS_FOR_MORE_FAULTS", 0.2)
-    monkeypatch.setattr("rnn2fsa.verification.decide._SECONDS_FOR_FAMILIES", 0.2)
+    monkeypatch.setattr("rnn2fsa.verification.shares.SECONDS_FOR_MORE_FAULTS", 0.2)
+    monkeypatch.setattr("rnn2fsa.verification.shares.SECONDS_FOR_FAMILIES", 0.2)
 
 
 class BlackBox(Model):
@@ -55,7 +55,7 @@ def test_faults_of_both_kinds_are_shown_and_only_the_shortest_is_called_so():
 
 @pytest.mark.parametrize(("cell", "after"), [("relu", 300), ("gru", 300), ("lstm", 3000)])
 def test_a_late_fault_is_found_and_shrunk_but_not_called_shortest(cell, after, monkeypatch):
-    monkeypatch.setattr("rnn2fsa.verification.decide._SECONDS_TO_CONFIRM", 60)
+    monkeypatch.setattr("rnn2fsa.verification.shares.SECONDS_TO_CONFIRM", 60)
     network = time_bomb(cell, after)
     fault = verify(network, EVERYTHING).faults[0]
     assert network.replay(fault.word) is False
