@@ -21,26 +21,25 @@ from rnn2fsa.loading.writing import has_layout, read_back, tied_arrays, write_li
 from rnn2fsa.networks.padded import fed_network, padded_like, unpadded
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.traced.network import TracedNetwork
+from rnn2fsa.verification import shares
 from rnn2fsa.verification.checker.bounds import Bounded, fingerprint
 from rnn2fsa.verification.checker.set_network import arrays_of
 from rnn2fsa.verification.decide import Verification, decide
 from rnn2fsa.verification.problem import Scope, VerificationProblem
-from rnn2fsa.verification.repair.loop import (
+from rnn2fsa.verification.repair.loop import RepairLoop, TuningRound
+from rnn2fsa.verification.repair.measuring import (
     LONG,
     SHORT,
     Errors,
-    RepairLoop,
-    TuningRound,
+    affordable_words,
     constant_error,
     errors_on,
-    words_around,
 )
 from rnn2fsa.verification.repair.tunable import Tunable, TunableGraph, TunableStack
 from rnn2fsa.workflows.verify import check_limits, open_for_proofs, scope_for, steppable
 
 DEFAULT_BUDGET = Budget(seconds=170)
 
-_LEAST_SECONDS = 0.3  # for a verdict, which must at least try the words that are known to be wrong
 _TEST_WORDS = {SHORT: 10_000, LONG: 4_000}
 
 
@@ -144,8 +143,8 @@ def _repaired(
         return Assessment(short, long, replace(verification, assumptions=opened.assumptions))
 
     def verified(network: Bounded, seconds: float, **hints: Any) -> Verification:
-        share = Meter(Budget(seconds=max(seconds, _LEAST_SECONDS)))
-        if seconds > _LEAST_SECONDS and not meter.exhausted:
+        share = Meter(Budget(seconds=max(seconds, shares.SECONDS_FOR_ANY_VERDICT)))
+        if seconds > shares.SECONDS_FOR_ANY_VERDICT and not meter.exhausted:
             share = meter.part(min(seconds / meter.seconds_left, 1))
         return decide(
             VerificationProblem(network, problem.scope, share), seed=seed, thorough=False, **hints
@@ -153,11 +152,12 @@ def _repaired(
 
     assert isinstance(problem.model, Bounded)
     network, seconds, began = problem.model, meter.seconds_left, meter.seconds
-    tests = _test_words(problem, network, max(seconds / 20, 0), seed)
+    rng = np.random.default_rng([seed, 2])
+    tests = affordable_words(problem, _TEST_WORDS, max(shares.TEST_WORDS * seconds, 0), rng)
     errors = [errors_on(problem, network, words) for words in tests]
-    # To measure again, and to verify.
-    reserve = meter.seconds - began + seconds / (30 if network.reference is None else 10)
-    before = assessed(errors, verified(network, seconds / 10))
+    kept = shares.KEPT_FOR_LAST_VERDICT if network.reference is None else shares.KEPT_FOR_OWN_CODE
+    reserve = meter.seconds - began + kept * seconds  # to measure again, and to verify
+    before = assessed(errors, verified(network, shares.FIRST_VERDICT * seconds))
     steps, relapses, checked = 0, WordBatch.of([]), None
     last: Verification | None = before.verification
     if before.verification.verdict != "proved" and meter.seconds_left > reserve:
@@ -167,8 +167,8 @@ def _repaired(
         if result := loop.run(before.verification):
             tuned, best = result
             network, steps, last = _as_written(opened, tuned, output), best.steps, best.verification
-            if fingerprint(network) != fingerprint(tuned):
-                last = None
+            if fingerprint(network) != fingerprint(tuned) or (last and last.verdict == "undecided"):
+                last = None  # a round's verdict had little time
             elif last and last.certificate and network.reference:
                 checked, last = last.certificate, None
             errors = [errors_on(problem, network, words) for words in tests]
@@ -222,18 +222,3 @@ def _write(opened: OpenedModel, tuned: Bounded, path: Path) -> None:
         write_traced(opened, network, path)
     else:
         write_like(opened, network.weights, path)
-
-
-def _test_words(
-    problem: VerificationProblem, network: Bounded, seconds: float, seed: int
-) -> list[WordBatch]:
-    """Short and long words, and fewer of them for a network that is too slow to read them all."""
-    rng, probe = np.random.default_rng([seed, 2]), WordBatch.of_rows(np.zeros((48, 25), np.int32))
-    network.classify(probe.take(slice(1)))  # the first call is slow
-    meter = Meter()
-    network.classify(probe)
-    symbols = sum(count * lengths[len(lengths) // 2] for lengths, count in _TEST_WORDS.items())
-    share = min(seconds / (meter.seconds * symbols / len(probe.symbols)), 1)
-    return [
-        words_around(problem, int(share * n), lengths, rng) for lengths, n in _TEST_WORDS.items()
-    ]

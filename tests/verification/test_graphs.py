@@ -13,10 +13,12 @@ from torch.nn import functional as F
 
 import rnn2fsa
 from rnn2fsa import Budget
+from rnn2fsa.automata.specification import Specification
 from rnn2fsa.networks.traced.torch_graph import FUNCTIONS
 from rnn2fsa.verification.checker.bounds import fingerprint, obstacle
 from rnn2fsa.verification.checker.set_graph import SetGraph
 from rnn2fsa.verification.repair.tunable import TunableGraph
+from rnn2fsa.verification.repair.tuning import Tuning
 from tests import cells
 from tests.cells import SIZE, SYMBOLS, Tagger, built, trace_of, traced
 from tests.verification.test_sets import POINTS, region_and_points
@@ -128,13 +130,11 @@ def test_a_step_on_sets_holds_every_real_step(cell, seed, size, with_ellipsoid, 
 
 
 @pytest.mark.parametrize("cell", cells.RECURRENT)
-def test_the_loss_that_makes_a_step_contract_has_a_gradient(cell):
-    network = traced(cell)
-    tunable, rows = TunableGraph(network), torch.arange(SYMBOLS)
-    cells = tunable.cells()
-    states = cells.step(cells.start().expand(SYMBOLS, -1), rows)
-    tunable.expansion_loss(states.detach(), rows).backward()
-    assert tunable.tuned.grad.isfinite().all()
+def test_the_loss_of_repair_has_a_gradient(cell):
+    tunable = TunableGraph(traced(cell))
+    last_is_first_symbol = Specification(np.eye(SYMBOLS, dtype=int)[[0, 0]], np.arange(2))
+    Tuning(tunable, last_is_first_symbol).loss(np.random.default_rng(0), 500).backward()
+    assert tunable.tuned.grad.isfinite().all() and tunable.tuned.grad.any()
 
 
 class FlipFlop(nn.Module):

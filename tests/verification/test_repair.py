@@ -6,11 +6,14 @@ import torch
 from hypothesis import given, settings
 from torch import nn
 
+from rnn2fsa.automata.specification import Specification
 from rnn2fsa.budget import Budget
 from rnn2fsa.errors import InputError
-from rnn2fsa.verification.repair.contraction import expansion_loss
+from rnn2fsa.verification.prover.partition import by_transition
+from rnn2fsa.verification.repair.boxes import Box
 from rnn2fsa.verification.repair.tunable import TunableStack
 from rnn2fsa.workflows.repair import repair
+from rnn2fsa.workflows.verify import verify
 from tests.verification.handmade import (
     EVEN_ONES,
     EVERYTHING,
@@ -21,6 +24,7 @@ from tests.verification.handmade import (
     save_state_dict,
     time_bomb,
 )
+from tests.verification.test_proofs import dfas
 from tests.verification.test_sets import networks
 
 
@@ -102,19 +106,45 @@ def test_a_gate_that_never_forgets_is_pushed_open():
     """It is saturated, so that the widths alone would give it no slope."""
     network = one_layer("gru", [[0, 0]] * 3, [[0]] * 3, [0, 30, 0], [[1], [0]], [0, 0])
     module = TunableStack(network, [[network.weights.layers[0].input_bias]])
-    expansion_loss(module, torch.zeros(2, 1), torch.arange(2)).backward()
+    boxes = Box(torch.zeros(2, 1), torch.ones(2, 1))
+    _, latching = module.on_boxes().step(boxes, torch.arange(2))
+    latching.backward()
     assert module.tuned[0].grad[1] > 1
 
 
 @settings(max_examples=30)
 @given(networks())
-def test_the_loss_for_contraction_has_a_gradient_for_every_kind_of_stack(drawn):
+def test_the_boxes_that_steer_a_repair_hold_every_real_step_and_score(drawn):
     network, rng = drawn
-    weights = network.weights
-    module = TunableStack(network, [[layer.hidden_weight] for layer in weights.layers])
-    states = torch.tensor(floats(rng.standard_normal((4, weights.width))))
-    expansion_loss(module, states, torch.arange(4)).backward()
+    module = TunableStack(network, [[layer.hidden_weight] for layer in network.weights.layers])
+    middle, offsets = torch.tensor(floats(rng.uniform(-1, 1, (2, 40, network.width))))
+    boxes, rows = Box(middle, 0.1 * offsets.abs()), torch.arange(40) % 4
+    points, real = middle + 0.1 * offsets, network.in_torch()
+    images, _ = module.on_boxes().step(boxes, rows)
+    scores = module.on_boxes().read(boxes)
+    for box, values in (images, real.step(points, rows)), (scores, real.read(points)):
+        assert ((values - box.middle).abs() <= box.radius + 1e-3 * (1 + values.abs())).all()
+    images.radius.sum().backward()
     assert all(weight.grad.isfinite().all() for weight in module.tuned)
+
+
+@given(dfas())
+def test_a_table_with_a_state_for_each_transition_wants_the_same_answers(dfa):
+    table = Specification(dfa.transitions, np.array(dfa.outputs, int))
+    finer, stands_for = by_transition(table)
+    assert stands_for[0] == 0
+    assert (stands_for[finer.transitions] == table.transitions[stands_for]).all()
+    assert (finer.wanted == table.wanted[stands_for]).all()
+
+
+def test_an_elman_network_is_repaired_for_a_format_and_verify_then_proves_the_file(tmp_path):
+    torch.manual_seed(0)
+    old = nn.ModuleDict({"rnn": nn.RNN(12, 24), "fc": nn.Linear(24, 2)}).state_dict()
+    new, hours = tmp_path / "new.pt", "([01][0-9]|2[0-3])(:0)?h"
+    reading = {"alphabet": "0123456789:h", "nonlinearity": "tanh"}
+    result = repair(old, hours, output=new, **reading)
+    assert result.after.verification.verdict == "proved"
+    assert not verify(new, hours, **reading).certificate.invariant.regions.has_ellipsoids
 
 
 @pytest.mark.parametrize("command", ["verify", "repair"])

@@ -14,7 +14,7 @@ import torch
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.specification import Specification
-from rnn2fsa.automata.tables import breadth_first
+from rnn2fsa.automata.tables import breadth_first, number_rows
 from rnn2fsa.networks.protocol import Stepper
 from rnn2fsa.verification.checker.certificate import NOWHERE
 
@@ -144,6 +144,21 @@ class Partition:
 
     def _place(self, hidden: Floats, state: int) -> Floats:
         return _drawn_in(hidden) @ self.metrics[state] if len(self.metrics) else _drawn_in(hidden)
+
+
+def by_transition(table: Specification) -> tuple[Specification, Ints]:
+    """The same claim with a state for each transition, and the old state that each stands for.
+
+    Symbols that the table treats alike count as one, and a trap's entrances count as its loops.
+    """
+    transitions, states = table.transitions, np.arange(len(table.wanted))[:, None]
+    traps = (transitions == states).all(axis=1)
+    sources = np.where(traps[transitions], transitions, states)
+    kinds = sources * transitions.shape[1] + number_rows(transitions.T)
+    _, firsts, numbers = np.unique(kinds, return_index=True, return_inverse=True)
+    stands_for = np.append(0, transitions.ravel()[firsts])
+    finer = 1 + numbers.reshape(transitions.shape)[stands_for]
+    return Specification(finer.astype(transitions.dtype), table.wanted[stands_for]), stands_for
 
 
 def _drawn_in(hidden: Floats) -> Floats:

@@ -12,6 +12,7 @@ import numpy as np
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.automata.specification import Specification
+from rnn2fsa.automata.tables import number_rows
 from rnn2fsa.budget import Meter
 from rnn2fsa.errors import ModelFailure
 from rnn2fsa.learning.queries import Queries
@@ -23,7 +24,7 @@ from rnn2fsa.verification.checker.check import CertificateError, checking
 from rnn2fsa.verification.checker.claim import Claim
 from rnn2fsa.verification.original import faults_of_original
 from rnn2fsa.verification.prover.growth import RegionGrowth
-from rnn2fsa.verification.prover.partition import Partition
+from rnn2fsa.verification.prover.partition import Partition, by_transition
 
 MAX_ELLIPSOID_WIDTH = 256
 MAX_REGIONS = 50_000
@@ -39,9 +40,7 @@ def prove(
     A step on a set of states counts as one query, and so does a new region.
     """
     prover = Prover(network, Claim(automaton=automaton, ignore_empty=ignore_empty), meter)
-    work = prover.run()
-    while not meter.exhausted and next(work, True) is None:
-        pass
+    prover.finish()
     if prover.certificate is None:
         return None
     comparison = Comparison(Queries(network), prover.claim.table(network))
@@ -53,10 +52,13 @@ def prove(
 
 
 class Prover:
-    """`run` yields often. When it ends, there is a checked `certificate` or a `reason`."""
+    """`run` yields often. When it ends, there is a checked `certificate` or a `reason`.
 
-    def __init__(self, network: Bounded, claim: Claim, meter: Meter) -> None:
-        self.network, self.claim, self.meter = network, claim, meter
+    Unless it `splits` regions, it tries only a box for each transition, which repair tunes for.
+    """
+
+    def __init__(self, network: Bounded, claim: Claim, meter: Meter, splits: bool = True) -> None:
+        self.network, self.claim, self.meter, self._splits = network, claim, meter, splits
         self._fed = fed_network(network)
         self.certificate: Certificate | None = None
         self.reason = "time ran out before a proof was tried"
@@ -71,6 +73,12 @@ class Prover:
                     return
             yield
 
+    def finish(self) -> None:
+        """Run to the end, or until the meter is exhausted."""
+        work = self.run()
+        while not self.meter.exhausted and next(work, True) is None:
+            pass
+
     def _attempts(self) -> Iterator[None]:
         if reason := obstacle(self._fed):
             self.reason = reason
@@ -83,7 +91,9 @@ class Prover:
         tables = tables_for(self.network, claim, MAX_TRANSITIONS // len(self._fed.alphabet))
         if not tables:
             self.reason = "the padded words are too long, or are cut before the language decides"
-        for invariant in chain.from_iterable(zip_longest(*map(self._invariants, tables))):
+        ways = [self._by_transition, self._by_splitting][: 1 + self._splits]
+        searches = [way(table) for way in ways for table in tables]
+        for invariant in chain.from_iterable(zip_longest(*searches)):
             if invariant is None:
                 yield
                 continue
@@ -97,7 +107,7 @@ class Prover:
                 self.certificate = certificate
                 return
 
-    def _invariants(self, table: Specification) -> Iterator[Invariant | None]:
+    def _by_splitting(self, table: Specification) -> Iterator[Invariant | None]:
         width, symbols = self._fed.width, len(self._fed.alphabet)
         sets, rng = on_sets(self._fed), np.random.default_rng(0)
         most = min(MAX_FLOATS // (width * (width + 2 * symbols)), MAX_REGIONS)
@@ -132,6 +142,16 @@ class Prover:
                 yield from partition.split(_blame(growth.losses), goal - len(partition))
         if not growth.invariant:
             self.reason = f"{len(partition):,} regions gave no proof, and the prover tries no more"
+
+    def _by_transition(self, table: Specification) -> Iterator[Invariant | None]:
+        states, symbols = table.transitions.shape
+        boxes = states * (1 + number_rows(table.transitions.T).max())
+        if 4 * boxes * symbols * self._fed.width <= MAX_FLOATS:
+            partition = Partition(self._fed, by_transition(table)[0])
+            yield from partition.begin()
+            growth = RegionGrowth(on_sets(self._fed), partition, self.meter)
+            yield from growth.run()
+            yield growth.invariant
 
 
 def _blame(losses: Floats) -> Floats:

@@ -2,28 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from rnn2fsa.arrays import Floats
 from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from rnn2fsa.networks.recurrent.torch_cells import TorchCells
 from rnn2fsa.networks.recurrent.weights import Dense, Layer, Weights
 from rnn2fsa.networks.traced.network import TracedNetwork
-from rnn2fsa.verification.repair.contraction import expansion_loss, graph_expansion_loss
+from rnn2fsa.verification.repair.boxes import BoxGraph, BoxStack, BoxStepper
 
 Part = TypeVar("Part", Weights, Layer, Dense)
-
-
-class Cells(Protocol):
-    def start(self) -> Tensor: ...
-
-    def step(self, states: Tensor, rows: Tensor) -> Tensor: ...
-
-    def read(self, states: Tensor) -> Tensor: ...
 
 
 class TunableStack(nn.Module, TorchCells):
@@ -37,12 +29,9 @@ class TunableStack(nn.Module, TorchCells):
         for group, parameter in zip(free, self.tuned, strict=True):
             self._tensors.update(dict.fromkeys(map(id, group), parameter))
 
-    def cells(self) -> Cells:
+    def on_boxes(self) -> BoxStepper:
         """For one step of training."""
-        return self
-
-    def expansion_loss(self, states: Tensor, rows: Tensor) -> Tensor:
-        return expansion_loss(self, states, rows)
+        return BoxStack(self)
 
     def tuned_network(self) -> RecurrentNetwork:
         layers, head = map(self._now, self.weights.layers), map(self._now, self.weights.head)
@@ -70,15 +59,11 @@ class TunableGraph(nn.Module):
         self.network, self.symbol_rows = network, network.symbol_rows
         free, fixed = np.split(network.graph.weights, [network.graph.parameter_count])
         self.tuned, self._fixed = nn.Parameter(torch.tensor(free)), torch.tensor(fixed)
-        self._cells = network.in_torch()
 
-    def cells(self) -> Cells:
+    def on_boxes(self) -> BoxStepper:
         """For one step of training."""
-        self._cells = self.network.in_torch(torch.cat([self.tuned, self._fixed]))
-        return self._cells
-
-    def expansion_loss(self, states: Tensor, rows: Tensor) -> Tensor:
-        return graph_expansion_loss(self._cells, states, rows)
+        cells = self.network.in_torch(torch.cat([self.tuned, self._fixed]))
+        return BoxGraph(cells, self.network.end_rows)
 
     def tuned_network(self) -> TracedNetwork:
         """The user's module still has the old weights, so it is no reference for this one."""

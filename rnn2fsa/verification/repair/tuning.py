@@ -1,157 +1,113 @@
-"""The loss that makes a network into its automaton.
+"""The loss that makes a network into its automaton, in a way that can be proved.
 
-A batch is a few steps from hidden states that long words and counterexamples really reach, so that
-drift is seen without gradients through long words. The loss asks for the right answers, and for
-the hidden states of each automaton state to lie together and apart from the others. Noise on the
-way, and a penalty on the growth of boxes, make the network contract, which is what a proof needs.
+The proof is trained along with the weights. Each transition of the automaton has a box of hidden
+states, with a centre and a radius that are tuned. The loss is how far one step takes a box out of
+the box of the next transition. Where that is zero and every box gives the right answer, the boxes
+are an invariant. So no words are drawn, and a rare transition counts as much as a common one.
+
+A box for each state would not do: a tanh unit cannot undo what the last symbol added to it.
 """
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, huber_loss
+from torch.nn.functional import cross_entropy, one_hot
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.specification import ANY, Specification
-from rnn2fsa.automata.tables import breadth_first, number_rows
-from rnn2fsa.networks.protocol import Stepper
-from rnn2fsa.verification.prover.partition import SATURATION
+from rnn2fsa.automata.tables import breadth_first
+from rnn2fsa.verification.prover.partition import by_transition
+from rnn2fsa.verification.repair.boxes import Box, BoxStepper
 from rnn2fsa.verification.repair.tunable import Tunable
 
-_BATCH = 128
-_STEPS = 3
-_NOISE = 0.3
-_PULL = 3.0
-_POOL = 4096
-_PLANNED = 0.3
-_GUIDED_STEPS = 500
-_SHRINK_FROM, _SHRINK_RAMP = 100, 200  # steps
+_BATCH = 256  # pairs of a box and a symbol
+_FIRST_RADIUS, _LEAST_RADIUS = 0.1, 0.03
+_RAMP = 100  # steps, over which the boxes that are stepped grow from points
+_INSIDE = 0.7  # the part of a box into which a step should lead, so that the proof has room
+_OVERHANG, _CONFUSION, _LATCHING = 3.0, 0.3, 1.0  # their weights in the loss
+# States are first pushed far apart. Later they need only be distinct, so that the boxes can close.
+_FIRST_SHARPNESS, _LAST_SHARPNESS, _SHARPENING_STEPS = 10, 40, 600
+_CENTRE_PACE = 3.0  # Adam moves all parameters alike, and a centre has to keep up with many weights
+_FAIR_ODDS = 0.3  # of a pair that fits its box, against the mean of all
 
 
-class Tuning:
-    def __init__(self, module: Tunable, network: Stepper, table: Specification) -> None:
-        self.module, self.table = module, table
-        self._hidden = np.zeros((0, module.network.width), np.float32)
-        self._states: Ints = np.zeros(0, np.int64)
-        self._plans: Ints = np.zeros((0, _STEPS), np.int64)  # the next symbols, or -1 for any
-        transitions = self.table.transitions
-        self._traps = (transitions == np.arange(len(transitions))[:, None]).all(axis=1)
-        # A hidden state for each automaton state. A network is at its best on the shortest words.
-        tree = breadth_first(self.table.transitions, 0)
-        words = WordBatch.of(tree.path(state) for state in range(len(self.table.wanted)))
-        self._codes = _spread_out(network.advance(network.initial_states(len(words)), words))
-        self._usual = self._codes.copy()
-        self._contraction = 1.0
+class Tuning(nn.Module):
+    """Box 0 is the start, which is a point."""
 
-    def refill(self, network: Stepper, words: WordBatch, rng: np.random.Generator) -> None:
-        """Start batches from where these words lead, with as many for each automaton state."""
-        paths = self.table.path(words)
-        odds = 1 / np.bincount(paths)[paths]
-        places = np.sort(rng.choice(len(paths), _POOL, p=odds / odds.sum()))
-        # Each word is run from one chosen place to the next, so that memory stays small.
-        owners = np.searchsorted(words.offsets, places, side="right") - 1
-        ranks = np.arange(_POOL) - np.searchsorted(owners, owners)
-        begins = np.where(ranks > 0, np.roll(places, 1) + 1, words.offsets[owners])
-        hidden = network.initial_states(_POOL)
-        for rank in range(ranks.max() + 1):
-            which = np.flatnonzero(ranks == rank)
-            stretches = words.spans(begins[which], places[which] + 1 - begins[which])
-            hidden[which] = network.advance(hidden[which - (rank > 0)], stretches)
-        self._hidden, self._states = (
-            np.nan_to_num(hidden).clip(-1e3, 1e3),
-            paths[places].astype(np.int64),
-        )
-        # Some go on as their words do, since random symbols would seldom repeat a counterexample.
-        ahead = places[:, None] + 1 + np.arange(_STEPS)
-        planned = (ahead < words.offsets[owners + 1, None]) & (rng.random((_POOL, 1)) < _PLANNED)
-        self._plans = np.where(planned, words.symbols.take(ahead, mode="clip"), -1)
+    def __init__(self, module: Tunable, table: Specification) -> None:
+        super().__init__()
+        self.module, network = module, module.network
+        self._table, self._states = by_transition(table)
+        self._rows = np.array(module.symbol_rows)
+        self._misfits = np.ones(self._table.transitions.size)  # squared, when last measured
+        # A network is at its best on the shortest words.
+        tree = breadth_first(self._table.transitions, 0)
+        words = WordBatch.of(tree.path(box) for box in range(1, len(self._states)))
+        hidden = np.nan_to_num(network.advance(network.initial_states(len(words)), words))
+        self.centres = nn.Parameter(self._tensor(hidden.clip(-1, 1) / _CENTRE_PACE))
+        self.log_radii = nn.Parameter(torch.full_like(self.centres, np.log(_FIRST_RADIUS)))
 
-    def rebalance(self, step: int, is_right: bool) -> None:
-        """Right answers come first, so contraction gives way while they are lacking."""
-        if step >= _GUIDED_STEPS:
-            self._contraction = min(max(self._contraction * (2 if is_right else 0.3), 0.01), 1)
+    @property
+    def misfit(self) -> float:
+        """How far the boxes are from an invariant."""
+        return float(np.sqrt(self._misfits.mean()))
 
     def loss(self, rng: np.random.Generator, step: int) -> Tensor:
-        cells, table = self.module.cells(), self.table
-        fresh = _BATCH // 12
-        chosen = rng.choice(len(self._states), _BATCH - fresh, replace=False)
-        states = np.concatenate([np.zeros(fresh, np.int64), self._states[chosen]])
-        plans = np.pad(self._plans[chosen], ((fresh, 0), (0, 0)), constant_values=-1)
-        starts = self._tensor(self._unless_lost(self._hidden[chosen], states[fresh:]))
-        hidden = torch.cat([cells.start().expand(fresh, -1), starts])
-        odds = skewed_odds(table.transitions, rng)
-        rows, noise = np.array(self.module.symbol_rows), _NOISE * min(step / 100, 1)
-        visited, labels = [], []
-        for plan in plans.T:
-            symbols = np.where(plan < 0, self._symbols(states, odds, rng), plan)
-            shaken = hidden + noise * torch.randn_like(hidden)
-            hidden = cells.step(shaken, self._tensor(rows[symbols]))
-            states = table.transitions[states, symbols]
-            visited.append(hidden)
-            labels.append(states)
-        self._carry_on(chosen, hidden[fresh:].detach().cpu().numpy(), states[fresh:])
-        seen, where = torch.cat(visited), np.concatenate(labels)
-        wanted = self._tensor(table.wanted[np.append(where, [0] * fresh)])
-        scores = cells.read(torch.cat([seen, cells.start().expand(fresh, -1)]))
-        loss = cross_entropy(scores, wanted, ignore_index=ANY) + self._clustering(seen, where, step)
-        return loss + self._shrinking(starts, rng, step)
-
-    def _shrinking(self, hidden: Tensor, rng: np.random.Generator, step: int) -> Tensor | float:
-        if step <= _SHRINK_FROM:
-            return 0.0
-        rows = self._tensor(rng.choice(self.module.symbol_rows, _BATCH // 4))
-        weight = self._contraction * min((step - _SHRINK_FROM) / _SHRINK_RAMP, 1)
-        return weight * self.module.expansion_loss(hidden[: len(rows)], rows)
-
-    def _carry_on(self, chosen: Ints, hidden: Floats, states: Ints) -> None:
-        """Later batches start where this one ended, which makes the words ever longer.
-
-        Those that fell into a trap are dropped, or soon no other state would be left.
-        """
-        trapped = self._traps[states] & ~self._traps[self._states[chosen]]
-        kept = (self._plans[chosen, 0] < 0) & ~trapped
-        self._hidden[chosen[kept]], self._states[chosen[kept]] = hidden[kept], states[kept]
-
-    def _unless_lost(self, hidden: Floats, states: Ints) -> Floats:
-        """A hidden state that lies with another automaton state's has nothing left to teach."""
-        closeness = 2 * hidden.clip(-SATURATION, SATURATION) @ self._usual.T - (self._usual**2).sum(
-            axis=1
+        cells, pairs = self.module.on_boxes(), self._pairs(rng)
+        boxes = self._boxes(cells.start())
+        sources, symbols = np.divmod(pairs, len(self._rows))
+        targets = self._table.transitions[sources, symbols]
+        before, after = boxes.take(self._tensor(sources)), boxes.take(self._tensor(targets))
+        images, latching = cells.step(
+            Box(before.middle, before.radius * min((step + 1) / _RAMP, 1)),
+            self._tensor(self._rows[symbols]),
         )
-        return np.where((closeness.argmax(axis=1) == states)[:, None], hidden, self._usual[states])
+        reach = (images.middle - after.middle).abs() + images.radius
+        overhangs = (_OVERHANG * (reach - _INSIDE * after.radius).relu()).square().mean(dim=1)
+        confusions = (_CONFUSION * self._confusions(images, boxes, targets, step)).square()
+        misfits = (overhangs + confusions).detach().cpu().numpy()
+        self._misfits[pairs] = np.nan_to_num(misfits, nan=1, posinf=1)
+        wrong_answers = self._wrong_answers(cells, boxes, np.union1d(targets, 0))
+        return _root(overhangs) + _root(confusions) + _LATCHING * _root(latching) + wrong_answers
 
-    def _symbols(self, states: Ints, odds: Floats, rng: np.random.Generator) -> Ints:
-        """Random symbols, which seldom lead into a state that is never left."""
-        traps = self._traps[self.table.transitions[states]]
-        chances = np.log(np.where(traps, odds / 4, odds)) + rng.gumbel(size=traps.shape)
-        return np.asarray(chances.argmax(axis=1))
+    def _boxes(self, start: Tensor) -> Box:
+        return Box(
+            torch.cat([start, _CENTRE_PACE * self.centres]),
+            torch.cat([torch.zeros_like(start), _LEAST_RADIUS + self.log_radii.exp()]),
+        )
 
-    def _clustering(self, hidden: Tensor, states: Ints, step: int) -> Tensor:
-        present, places = np.unique(states, return_inverse=True)
-        numbers = self._tensor(places)
-        members = nn.functional.one_hot(numbers).to(hidden.dtype)
-        bounded = hidden.clamp(-SATURATION, SATURATION)
-        means = members.T @ bounded / members.sum(dim=0)[:, None]
-        # Means alone would merge where the network cannot yet tell the states apart.
-        means = torch.lerp(self._tensor(self._codes[present]), means, min(step / _GUIDED_STEPS, 1))
-        self._usual[present] += 0.2 * (means.detach().cpu().numpy() - self._usual[present])
-        pull = huber_loss(hidden, means[numbers], reduction="none", delta=0.1).mean() / 0.1
-        closeness = 2 * bounded @ means.T - (means**2).sum(dim=1)
-        return _PULL * pull + cross_entropy(closeness * 8 / hidden.shape[1], numbers)
+    def _pairs(self, rng: np.random.Generator) -> Ints:
+        """All of them, or else mostly those that fit worst."""
+        if len(self._misfits) <= _BATCH:
+            return np.arange(len(self._misfits))
+        odds = self._misfits + _FAIR_ODDS * self._misfits.mean() + 1e-12
+        return np.argpartition(rng.exponential(size=len(odds)) / odds, _BATCH)[:_BATCH]
+
+    def _confusions(self, images: Box, boxes: Box, targets: Ints, step: int) -> Tensor:
+        """Nearness to other states' boxes. Without it, states that answer alike would merge."""
+        present = np.unique(targets)
+        # An LSTM's cells differ only as far as a tanh shows it.
+        hidden, centres = images.middle.tanh(), boxes.middle[self._tensor(present)].tanh()
+        sharpness = np.interp(step, (0, _SHARPENING_STEPS), (_FIRST_SHARPNESS, _LAST_SHARPNESS))
+        nearness = 2 * hidden @ centres.T - centres.square().sum(dim=1)
+        nearness = nearness * (float(sharpness) / hidden.shape[1])
+        others = self._tensor(self._states[targets, None] != self._states[present])
+        own = nearness.masked_fill(others, -torch.inf)
+        return nearness.logsumexp(dim=1) - own.logsumexp(dim=1)
+
+    def _wrong_answers(self, cells: BoxStepper, boxes: Box, which: Ints) -> Tensor:
+        """Cross-entropy of the worst scores that each box allows."""
+        which = which[self._table.wanted[which] != ANY]
+        scores = cells.read(boxes.take(self._tensor(which)))
+        wanted = self._tensor(self._table.wanted[which].astype(np.int64))
+        worst = scores.middle + scores.radius * (1 - 2 * one_hot(wanted, scores.middle.shape[1]))
+        return cross_entropy(worst, wanted, reduction="sum") / max(len(which), 1)
 
     def _tensor(self, array: Floats | Ints) -> Tensor:
         return torch.as_tensor(array, device=self.module.device)
 
 
-def skewed_odds(transitions: Ints, rng: np.random.Generator) -> Floats:
-    """Random odds for the symbols, under which 26 letters that act alike count as one."""
-    classes = number_rows(transitions.T)
-    skew = rng.choice([0, 1, 2]) * rng.standard_normal((2, len(classes)))
-    return np.asarray(np.exp(skew[0, classes] + skew[1] / 2) / np.bincount(classes)[classes])
-
-
-def _spread_out(hidden: Floats) -> Floats:
-    """The same hidden states, moved apart until each unit uses most of its range."""
-    scores = (hidden - hidden.mean(axis=0)) / (hidden.std(axis=0) + 1e-6)
-    scores += 0.2 * np.random.default_rng(0).standard_normal(hidden.shape)
-    return np.asarray(0.8 * np.tanh(3 * scores), np.float32)
+def _root(squares: Tensor) -> Tensor:
+    """Under a root, a term keeps its pull where only a few of its parts are left to mend."""
+    return (squares.mean() + 1e-12).sqrt()
