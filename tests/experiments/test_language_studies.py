@@ -13,6 +13,7 @@ import rnn2fsa
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.experiments.agreement import study
 from rnn2fsa.experiments.agreement.corpus import TREEBANK, load_corpus
+from rnn2fsa.experiments.agreement.examples import Examples
 from rnn2fsa.experiments.agreement.training import Recipe
 from rnn2fsa.experiments.probing import questions
 from rnn2fsa.experiments.probing.bleu import bleu
@@ -56,16 +57,14 @@ def test_agreement_is_learned_and_its_model_is_a_teacher(smoke, cli, tmp_path):
 @pytest.mark.parametrize(
     ("name", "model"), [("number", "elman"), ("grammaticality", "gru"), ("language-model", "lstm")]
 )
-def test_the_saved_network_answers_as_the_trained_one(name, model, tmp_path, monkeypatch):
-    monkeypatch.setitem(study.PRESETS, "smoke", replace(study.PRESETS["smoke"], steps=10))
-    corpus = load_corpus([], 300)
-    vocabulary = study.vocabulary_of(corpus)
+def test_the_saved_network_answers_as_the_trained_one(name, model, tmp_path):
+    preset = replace(study.PRESETS["smoke"], steps=10, recipe=Recipe(batch=12))
+    examples = Examples(corpus := load_corpus([], 300))
+    vocabulary = examples.vocabulary
     setup = Setup(
         preset="smoke", tasks=(), models=(), data=(), folder=tmp_path, seed=0, device="cpu"
     )
-    task = study.trained(
-        corpus, vocabulary, Recipe(batch=12), Trial(Case(name, model, id), setup, "", str)
-    )
+    task = study.trained(examples, preset, Trial(Case(name, model, id), setup, "", str))
     items = corpus.tests[TREEBANK]
     if name == "language-model":
         usual = Counter(frozenset(task.forms(i)) for i in corpus.training).most_common(1)[0][0]

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, cycle
 from pathlib import Path
 
 from rnn2fsa.experiments.agreement import readers
 from rnn2fsa.experiments.agreement.items import Item, TreebankItems, plain_items, with_subject
+from rnn2fsa.experiments.agreement.overlap import overlapping
 from rnn2fsa.experiments.text import english
 from rnn2fsa.experiments.text.finding import DataFile, find_files, of_kind
-from rnn2fsa.experiments.text.lexicon import PENN_TAGS, Lexicon
+from rnn2fsa.experiments.text.lexicon import Lexicon
 from rnn2fsa.experiments.text.plain import read_running_text
 from rnn2fsa.experiments.text.sentences import Sentence, Splits, Words, part_of, words_of
 from rnn2fsa.experiments.text.treebanks import treebank_parts
@@ -21,7 +22,9 @@ ATTRACTORS = "Linzen, with attractors"
 
 _TREEBANK_TEST_SHARE = 0.2  # a test file alone has too few relative clauses
 _LONGEST_TRAINED = 50
-_OPENING = 8  # two sentences that share so many first words are taken for one
+_PLENTY = 5  # times as many cases in running text, and a development file is not trained on
+_KINDS = ("prefixes", "positions", "treebank", "colourless", "blimp", "vectors", "text")
+_QUOTES = frozenset('"“”')
 
 
 @dataclass(kw_only=True)
@@ -50,14 +53,15 @@ class AgreementCorpus:
                 sets.setdefault(name, []).extend(items)
 
     def remove_overlap(self) -> None:
-        """Drop each sentence that is or opens like a held-out one, or has its prefix at a verb."""
+        """Drop each sentence that is or overlaps a held-out one, or has its prefix at a verb."""
         tested = _keys(self.tests)
         for items in self.development.values():
             items[:] = [item for item in items if tested.isdisjoint((item.prefix, item.words))]
         held = tested | _keys(self.development)
         leaking = held | {item.words for item in self.training if item.prefix in held}
-        leaking |= _opening_alike(self.text, held)
-        self.removed = len(leaking.intersection(self.text))
+        text = self.text
+        leaking |= overlapping(text, held)
+        self.removed = len(leaking.intersection(text))
         for items in (self.training, *self.sources.values()):
             items[:] = [
                 i for i in items if i.words not in leaking and 0 < i.verb <= _LONGEST_TRAINED
@@ -71,7 +75,7 @@ def load_corpus(
 ) -> AgreementCorpus:
     files = find_files(paths, ("prefixes", "positions", "treebank"))
     paragraphs, unread = read_running_text(files, text_words)
-    corpus = AgreementCorpus(files=[file for file in files if file not in unread])
+    corpus = AgreementCorpus(files=[file for file in of_kind(files, *_KINDS) if file not in unread])
     if paths:
         treebank = treebank_parts(of_kind(files, "treebank"), _TREEBANK_TEST_SHARE)
     else:
@@ -87,16 +91,18 @@ def load_corpus(
             corpus.add(PREFIXES, _divided(items, file, files))
         else:
             corpus.add(ATTRACTORS, Splits(test=items))
-    corpus.plain = list(chain.from_iterable(paragraphs))
-    if all(file.language in ("en", None) for file in files):
-        corpus.training += chain.from_iterable(map(plain_items, corpus.plain))
+    corpus.plain = [*map(_with_penn_quotes, chain.from_iterable(paragraphs))]
+    is_english = all(file.language in ("en", None) for file in files)
+    from_text = [*chain.from_iterable(map(plain_items, corpus.plain))] if is_english else []
+    corpus.training += from_text
     lexicon = Lexicon(corpus.tagged, (item.words for item in corpus.training))
     for file in of_kind(files, "positions"):
         items = [
             with_subject(item, subject, [lexicon[word] for word in item.prefix])
             for item, subject in readers.read_positions(file)
         ]
-        corpus.add(POSITIONS, _divided(items, file, files))
+        is_spared = len(from_text) > _PLENTY * len(items)
+        corpus.add(POSITIONS, _divided(items, file, files, has_training=is_spared))
     _add_test_sets(corpus)
     if corpus.tests.keys() & {PREFIXES, POSITIONS}:
         # Relative clauses are few, and where other data can teach them, all serve to test.
@@ -105,6 +111,14 @@ def load_corpus(
     corpus.remove_overlap()
     corpus.lexicon = Lexicon(corpus.tagged, (item.words for item in corpus.training))
     return corpus
+
+
+def _with_penn_quotes(words: Words) -> Words:
+    """As Linzen et al. write them."""
+    if _QUOTES.isdisjoint(words):
+        return words
+    marks = cycle(("``", "''"))
+    return tuple(next(marks) if word in _QUOTES else word for word in words)
 
 
 def _add_test_sets(corpus: AgreementCorpus) -> None:
@@ -119,9 +133,13 @@ def _add_test_sets(corpus: AgreementCorpus) -> None:
         corpus.add(f"BLiMP, {name}", Splits(test=readers.read_blimp(file)))
 
 
-def _divided(items: list[Item], file: DataFile, files: Sequence[DataFile]) -> Splits[Item]:
+def _divided(
+    items: list[Item], file: DataFile, files: Sequence[DataFile], has_training: bool = False
+) -> Splits[Item]:
     """A test file is never trained on. The parts that no file is named for are cut by a hash."""
     named = {f.part for f in of_kind(files, file.kind) if not f.name[-1].isdecimal()}
+    if has_training:
+        named.add("training")
     if file.part == "test" or (file.part == "development" and {"training", "test"} <= named):
         return Splits(**{file.part: items})
     parts: Splits[Item] = Splits()
@@ -132,15 +150,3 @@ def _divided(items: list[Item], file: DataFile, files: Sequence[DataFile]) -> Sp
 
 def _keys(sets: dict[str, list[Item]]) -> set[Words]:
     return {key for item in chain(*sets.values()) for key in (item.prefix, item.words)}
-
-
-def _opening_alike(text: Sequence[Words], held: set[Words]) -> set[Words]:
-    """One set may have a rare word where another has its tag, so neither is compared."""
-    with_tags = [words for words in text if not PENN_TAGS.keys().isdisjoint(words)]
-    common = set(chain(*with_tags or text)) - PENN_TAGS.keys()
-
-    def opening(words: Words) -> Words:
-        return tuple(word if word in common else "" for word in words[:_OPENING])
-
-    openings = {opening(words) for words in held if len(words) >= _OPENING}
-    return {words for words in text if opening(words) in openings}

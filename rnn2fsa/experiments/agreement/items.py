@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from rnn2fsa.experiments.text.lexicon import NOUNS, VERBS, Lexicon, class_of_token
+from rnn2fsa.experiments.text.lexicon import NOUNS, Lexicon, class_of_token
 from rnn2fsa.experiments.text.sentences import Sentence, Token, Words, words_of
 
 _IRREGULAR = {"is": "are", "was": "were", "has": "have", "does": "do", "goes": "go", "'s": "'re"}
@@ -83,11 +83,14 @@ def plain_items(words: Words) -> Iterator[Item]:
             yield Item(words=words, verb=verb, number=number, other_form=other)
 
 
-def plain_predicates(words: Words, lexicon: Lexicon) -> Iterator[Item]:
-    """Each singular verb such as "runs", with what follows it. Its subject may be any word."""
-    for verb, word in enumerate(words):
-        if word[-1] == "s" and word not in _IRREGULAR and lexicon[word] == VERBS[0]:
-            yield Item(words=words, verb=verb, number=0, other_form=english_other_form(word))
+def english_verbs(words: Iterable[str]) -> dict[str, int]:
+    """The number of both present forms of each main verb, known by its form in -ing."""
+    known, numbers = dict.fromkeys(words), {}
+    for stem in filter(english_number, known):
+        gerunds = (f"{stem}ing", f"{stem.removesuffix('e')}ing", f"{stem}{stem[-1]}ing")
+        if len(stem) > 2 and any(gerund in known for gerund in gerunds):
+            numbers |= {stem: 1, english_other_form(stem): 0}
+    return {form: number for form, number in numbers.items() if form not in _NEVER_INFINITIVE}
 
 
 class TreebankItems:

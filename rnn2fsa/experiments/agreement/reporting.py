@@ -99,7 +99,8 @@ def _breakdowns(outcomes: dict[str, _Outcomes]) -> Iterator[Run]:
 def tables(runs: Sequence[Run]) -> list[ResultTable]:
     names = (Column("task", "task"), Column("model", "model"))
     note = "Singular and plural are the subject's number; balanced is the mean of the two."
-    made = [ResultTable("The natural mix", (*names, Column("set", "set"), *_FIGURES), runs, note)]
+    about = (*names, Column("steps", "steps", "count"), Column("set", "set"))
+    made = [ResultTable("The natural mix", (*about, *_FIGURES), runs, note)]
     for task, group in groupby(runs, lambda run: run["task"]):
         first, *others = group
         beside = [Column(run["model"], run["model"], "share") for run in others]

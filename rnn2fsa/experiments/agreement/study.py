@@ -10,6 +10,7 @@ import numpy as np
 from rnn2fsa.errors import InputError
 from rnn2fsa.experiments.agreement import reporting
 from rnn2fsa.experiments.agreement.corpus import ATTRACTORS, NATURAL, AgreementCorpus, load_corpus
+from rnn2fsa.experiments.agreement.examples import Examples
 from rnn2fsa.experiments.agreement.items import Item, is_clear
 from rnn2fsa.experiments.agreement.training import (
     Grammaticality,
@@ -23,11 +24,9 @@ from rnn2fsa.experiments.runner import Case, Plan, Study, Trial
 from rnn2fsa.experiments.text.fitting import train
 from rnn2fsa.experiments.text.saving import Teaching, save_teacher
 from rnn2fsa.experiments.text.teachers import draw_rule
-from rnn2fsa.experiments.text.vectors import read_vectors
-from rnn2fsa.experiments.text.vocabulary import Vocabulary, commonest_words
 from rnn2fsa.networks.recurrent.classifier import Shape
 from rnn2fsa.networks.training.optimisers import MuonWithAdam
-from rnn2fsa.networks.training.trainer import FUSED_ADAM, seeded
+from rnn2fsa.networks.training.trainer import seeded
 
 _TASKS: dict[str, type[Objective]] = {
     "number": Number,
@@ -37,32 +36,38 @@ _TASKS: dict[str, type[Objective]] = {
 _CELLS = {"lstm": "lstm", "gru": "gru", "elman": "tanh"}
 
 _MOST_TESTED = 60_000  # items of one set
-_MOST_WORDS, _COMMONEST_VECTORS = 30_000, 15_000
-_RATES = {"lstm": 6e-3, "gru": 6e-3, "elman": 3e-3}
+_RATES = {"lstm": 8e-3, "gru": 8e-3, "elman": 4e-3}
+_COMPARED_TASK, _MAIN_MODEL = "number", "lstm"  # as in the paper
 
 
 @dataclass(frozen=True, kw_only=True)
 class Preset:
     size: int
     embedding: int
-    steps: int
+    steps: int  # for `number`
+    longer: float = 1  # times as many for the LSTM on the other tasks
+    shorter: float = 1  # and for the other models there
     made_sentences: int  # without data
     text_words: float = 400_000  # after which no more files of running text are read
     recipe: Recipe = field(default_factory=Recipe)
-    uses_muon: bool = False
+
+    def steps_for(self, task: str, model: str) -> int:
+        factor = self.longer if model == _MAIN_MODEL else self.shorter
+        return self.steps if task == _COMPARED_TASK else math.ceil(self.steps * factor)
 
 
 PRESETS = {
     "smoke": Preset(size=24, embedding=16, steps=250, made_sentences=1500),
-    "quick": Preset(size=96, embedding=48, steps=1500, made_sentences=15_000),
+    "quick": Preset(size=96, embedding=48, steps=1000, made_sentences=15_000),
     "standard": Preset(
         size=128,
         embedding=64,
-        steps=3000,
+        steps=1600,
+        longer=3,
+        shorter=0.375,
         made_sentences=50_000,
         text_words=6e6,
-        recipe=Recipe(batch=192, sentences=96, dropout=0.1, borrowed=0.5),
-        uses_muon=True,
+        recipe=Recipe(batch=128, sentences=128, dropout=0.05),
     ),
     "paper": Preset(
         size=256, embedding=64, steps=50_000, made_sentences=50_000, text_words=math.inf
@@ -75,50 +80,47 @@ def _plan(setup: Setup) -> Plan:
     corpus = load_corpus(setup.data, preset.made_sentences, preset.text_words)
     for name in setup.tasks:
         _check_enough(corpus, name)
-    vocabulary = vocabulary_of(corpus)
-    measure = partial(_measure, corpus, vocabulary)
-    return Plan(
-        [Case(task, model, measure) for task, model in product(setup.tasks, setup.models)],
-        lambda runs: Results(
-            summary=reporting.summary(runs, setup.folder / runs[0]["checkpoint"]),
-            runs=runs,
-            tables=reporting.tables(runs),
-            plots=list(reporting.attractor_plots(runs)),
-            notes=reporting.notes(corpus, vocabulary),
-        ),
+    examples = Examples(corpus)
+    measure = partial(_measure, examples)
+    cases = [Case(task, model, measure) for model, task in product(setup.models, setup.tasks)]
+    return Plan(cases, partial(_report, examples, setup))
+
+
+def _report(examples: Examples, setup: Setup, runs: list[Run]) -> Results:
+    runs = sorted(runs, key=lambda run: setup.tasks.index(run["task"]))
+    return Results(
+        summary=reporting.summary(runs, setup.folder / runs[0]["checkpoint"]),
+        runs=runs,
+        tables=reporting.tables(runs),
+        plots=list(reporting.attractor_plots(runs)),
+        notes=reporting.notes(examples.corpus, examples.vocabulary),
     )
 
 
-def _measure(corpus: AgreementCorpus, vocabulary: Vocabulary, trial: Trial) -> Run:
-    task = trained(corpus, vocabulary, PRESETS[trial.setup.preset].recipe, trial)
+def _measure(examples: Examples, trial: Trial) -> Run:
+    corpus, preset = examples.corpus, PRESETS[trial.setup.preset]
+    task = trained(examples, preset, trial)
     trial.show("testing")
     tests = _tests(corpus, type(task))
     teacher = save_teacher(trial, task.saved(), task.outputs, _teaching(task, tests, corpus))
     figures = reporting.measured(task, tests, corpus)
+    figures["steps"] = preset.steps_for(trial.task, trial.model)
     if (trial.task, trial.model) == (trial.setup.tasks[0], trial.setup.models[0]):
         figures |= draw_rule(teacher, trial)
         trial.found.plots += reporting.noun_plots(task, trial.name)
     return figures
 
 
-def vocabulary_of(corpus: AgreementCorpus) -> Vocabulary:
-    text = corpus.text
-    wanted = commonest_words(chain.from_iterable(text))[:_MOST_WORDS]
-    vectors = read_vectors(corpus.files, set(wanted), _COMMONEST_VECTORS)
-    return Vocabulary(text, corpus.lexicon, _MOST_WORDS, vectors)
-
-
-def trained(
-    corpus: AgreementCorpus, vocabulary: Vocabulary, recipe: Recipe, trial: Trial
-) -> Objective:
-    setup, preset = trial.setup, PRESETS[trial.setup.preset]
+def trained(examples: Examples, preset: Preset, trial: Trial) -> Objective:
     shape = Shape(cell=_CELLS[trial.model], size=preset.size, layers=1, embedding=preset.embedding)
-    with seeded(setup.seed):
-        task = _TASKS[trial.task](corpus, vocabulary, shape, recipe, setup.device)
-    optimiser = (
-        partial(MuonWithAdam, tables=[task.words.learned]) if preset.uses_muon else FUSED_ADAM
+    with seeded(trial.setup.seed):
+        task = _TASKS[trial.task](examples, shape, preset.recipe, trial.setup.device)
+    tables = set(task.parameters()) - set(task.core.rnn.parameters())
+    steps, optimiser = (
+        preset.steps_for(trial.task, trial.model),
+        partial(MuonWithAdam, tables=tables),
     )
-    train(trial, task, task.loss, task.score, preset.steps, _RATES[trial.model], optimiser)
+    train(trial, task, task.loss, task.score, steps, _RATES[trial.model], optimiser)
     return task
 
 
