@@ -40,6 +40,11 @@ class SourceLengths:
         return range(self.shortest, self.longest + 1)
 
 
+def longest_target(source_length: int) -> int:
+    """Where a target that has not ended is cut."""
+    return 4 * source_length + 32
+
+
 def swap_pairs(word: Word) -> Word:
     return tuple(word[place ^ 1] for place in range(len(word)))
 
