@@ -21,6 +21,7 @@ from .errors import TeacherError as TeacherError
 from .extraction.finite.result import Extraction as Extraction
 from .extraction.finite.result import Rung as Rung
 from .extraction.probabilistic.result import ProbabilisticExtraction as ProbabilisticExtraction
+from .extraction.program.automaton import MemoryProgram as MemoryProgram
 from .extraction.runs import load_extraction as load_extraction
 from .languages.grammar import Grammar as Grammar
 from .languages.grammar import load_grammar as load_grammar

@@ -12,7 +12,7 @@ from rnn2fsa.automata.probabilistic import ProbabilisticDFA
 from rnn2fsa.automata.pushdown import Pushdown
 
 # Where the class of each further kind is, as "module:Class". It is loaded when a file names it.
-FURTHER_KINDS: dict[str, str] = {}
+FURTHER_KINDS: dict[str, str] = {"program": "rnn2fsa.extraction.program.automaton:MemoryProgram"}
 
 
 class FurtherAutomaton(Exportable, ABC):
@@ -29,7 +29,10 @@ class FurtherAutomaton(Exportable, ABC):
 
     @abstractmethod
     def edges(self) -> Iterable[tuple[int, int, str]]:
-        """For its picture: a source, a target, and a line of that edge's label."""
+        """For its picture: a source, a target, and a line of that edge's label.
+
+        The target `size` is no state, but the stop.
+        """
 
     @abstractmethod
     def fields(self) -> dict[str, Any]:

@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 
 Pick = Literal["rule", "best"]
 
-_KINDS = {"dfa": "DFA", "probabilistic": "probabilistic DFA", "pushdown": "pushdown automaton"}
+_KINDS = {
+    "dfa": "DFA",
+    "probabilistic": "probabilistic DFA",
+    "pushdown": "pushdown automaton",
+    "program": "program",
+}
 
 
 @click.command("convert", cls=Command)

@@ -52,7 +52,8 @@ _DEFAULT_SECONDS = 10
 @click.option(
     "--kind",
     type=click.Choice(list(FOLDERS), case_sensitive=False),
-    help="Default: dfa for two classes, probabilistic for a language model, else moore.",
+    help="Default: dfa for two classes, probabilistic for a language model, program for a "
+    "transducer with a memory, else moore.",
 )
 @click.option(
     "--error",

@@ -115,5 +115,6 @@ def open_for_command(
     from rnn2fsa.report.terminal.inspection import print_assumptions
 
     opened = open_model(path, options, words=words, kind=kind, meter=meter)
-    print_assumptions(opened.summary)
+    if (kind or opened.model.kind) != "program":  # for which the whole target is the answer
+        print_assumptions(opened.summary)
     return opened

@@ -15,6 +15,7 @@ FOLDERS = {
     "mealy": "rnn2fsa.extraction.finite",
     "probabilistic": "rnn2fsa.extraction.probabilistic",
     "pushdown": "rnn2fsa.extraction.pushdown",
+    "program": "rnn2fsa.extraction.program",
 }
 
 

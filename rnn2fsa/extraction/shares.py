@@ -60,3 +60,6 @@ STACK_LEARNER = 0.6
 STACK_DEPTHS = 0.6
 STACK_HELD_OUT = 0.2  # once for choosing, and once for the figures
 STACK_FAULTS = 0.3  # once for drawn words, and once for all short ones
+
+# Programs
+PROGRAM_SEARCH = 0.6  # the rest is for the figures, or for a Moore machine if none is found

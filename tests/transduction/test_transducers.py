@@ -86,7 +86,7 @@ def test_a_saved_transducer_runs_and_gives_an_automaton(cli):
     model = SAMPLES / "transducer-1.pt"  # a stack that reverses short words
     assert cli("run", model, "0123", "33102", "--beam", 2).stdout.split() == ["3210", "20133"]
     budget = rnn2fsa.Budget(queries=600)
-    rule = rnn2fsa.extract(model, budget=budget, ignore_empty=True).rule.automaton
+    rule = rnn2fsa.extract(model, kind="moore", budget=budget, ignore_empty=True).rule.automaton
     assert [rule.run(word) for word in ["0123", "10", "2"]] == ["3", "0", "2"]
 
 

@@ -215,6 +215,8 @@ def _whole(automaton: Pushdown | FurtherAutomaton) -> Sketch:
     sketch = Sketch(automaton.initial, {s: _round(s, False) for s in range(automaton.size)})
     for source, target, line in automaton.edges():
         sketch.labels.setdefault((source, target), []).append(_markup(printable(line)))
+        if target == automaton.size:
+            sketch.states[target] = _round(target, True) | {"label": "stop"}
     return sketch
 
 

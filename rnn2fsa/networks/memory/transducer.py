@@ -12,10 +12,12 @@ from rnn2fsa.automata.alphabet import EMPTY_WORD, Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Output
 from rnn2fsa.errors import InputError
+from rnn2fsa.languages.transduction.tasks import longest_target
 from rnn2fsa.networks.batching import padded
 from rnn2fsa.networks.memory.controllers import ControllerShape
 from rnn2fsa.networks.memory.decoding import decode
 from rnn2fsa.networks.memory.joint import JointNetwork
+from rnn2fsa.networks.memory.tracing import ControllerMoves, moves_along
 from rnn2fsa.networks.protocol import WordWriter
 
 MAX_BEAM = 64
@@ -25,13 +27,26 @@ _FLOATS_AT_ONCE = 1 << 21
 
 
 class Transducer(WordWriter):
-    """As a classifier, and so to `extract`, it answers with the first symbol that it writes."""
+    """As a classifier, it answers with the first symbol that it writes."""
 
     assumptions = ("a transducer's answer to a word is the first symbol that it writes",)
 
     def __init__(self, network: JointNetwork, alphabet: Alphabet, targets: Alphabet) -> None:
         self._network, self.alphabet, self.target_alphabet = network, alphabet, targets
         self.classes = (*targets, EMPTY_WORD)
+        self.memory = None if network.shape.model == "lstm" else network.shape.model
+
+    @property
+    def kind(self) -> str:
+        return "program" if self.memory else super().kind
+
+    def moves(self, sources: Sequence[Word], targets: Sequence[Word]) -> ControllerMoves:
+        """Along pairs whose sources have one length, as their targets do."""
+        device, sides = self._network.fc.weight.device, []
+        for alphabet, words in ((self.alphabet, sources), (self.target_alphabet, targets)):
+            rows = list(map(alphabet.encode, words))
+            sides.append(torch.tensor(rows, dtype=torch.long, device=device))
+        return moves_along(self._network, *sides)
 
     def transduce(self, word: str | Iterable[str], *, beam: int = 1) -> Word:
         return self.transduce_all([word], beam=beam)[0]
@@ -45,7 +60,7 @@ class Transducer(WordWriter):
             raise InputError(f"A word has {longest:,} symbols. Give at most {MAX_SOURCE_LENGTH:,}.")
         targets: list[Word] = [()] * len(batch)
         for which, sources in _of_one_length(batch, self._network, beam):
-            rows = decode(self._network, sources, beam, 4 * sources.shape[1] + 32)
+            rows = decode(self._network, sources, beam, longest_target(sources.shape[1]))
             for index, row in zip(which, rows, strict=True):
                 targets[index] = self.target_alphabet.decode(row)
         return targets

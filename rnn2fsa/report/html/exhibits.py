@@ -30,6 +30,7 @@ _KEYS = {
     "mealy": "An edge shows its symbols and, after the slash, its output.",
     "probabilistic": "An edge shows its symbols, and the probability that one of them comes next.",
     "pushdown": "An edge shows its symbols, and what it pushes on the stack or pops from it.",
+    "program": "An edge shows its condition, and after the slash what it writes, pops and pushes.",
 }
 
 

@@ -9,6 +9,7 @@ from rnn2fsa.automata.alphabet import EMPTY_WORD, Word
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.machines import Mealy, Output
 from rnn2fsa.automata.predicting import Predictor
+from rnn2fsa.extraction.program.automaton import MemoryProgram
 from rnn2fsa.networks.protocol import Model, WordWriter
 from rnn2fsa.report.terminal.console import output_text
 from rnn2fsa.report.terminal.probabilistic import probability_text
@@ -32,8 +33,9 @@ def answers_to(subject: Any, words: list[Word], beam: int) -> PrintedAnswers:
             "log_probabilities": [log if math.isfinite(log) else None for log in logs],
         }
         return PrintedAnswers(list(map(probability_text, logs)), fields)
-    if isinstance(subject, WordWriter):
-        targets = subject.transduce_all(words, beam=beam)
+    if isinstance(subject, WordWriter | MemoryProgram):
+        decoding = {"beam": beam} if isinstance(subject, WordWriter) else {}
+        targets = subject.transduce_all(words, **decoding)
         return PrintedAnswers(
             list(map(subject.target_alphabet.format, targets)), {"outputs": targets}
         )
