@@ -69,3 +69,4 @@ from .workflows.train import train as train
 from .workflows.train_language_model import train_language_model as train_language_model
 from .workflows.verify import check as check
 from .workflows.verify import verify as verify
+from .workflows.verify_transducer import verify_transducer as verify_transducer

@@ -70,8 +70,10 @@ def _refuse_missing_file(arguments: Sequence[Argument]) -> None:
             check_readable(text)
         elif parameter.nargs == 1 and "GRAMMAR" in (parameter.metavar or ""):
             from rnn2fsa.languages.grammar import check_spelling
+            from rnn2fsa.languages.transduction.relations import names_relation
 
-            check_spelling(text)
+            if not (parameter.opts[0] == "--against" and names_relation(text)):
+                check_spelling(text)
 
 
 def _section(option: click.Option) -> str:

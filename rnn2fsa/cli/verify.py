@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import click
 
@@ -102,6 +102,9 @@ def command(
 
     Several models give one table. The exit status is 0 if every network is proved to keep to the
     language, 1 if one differs, and 3 if that is undecided.
+
+    For a transducer or a saved program, --against takes a task (copy, reversal, bigram, svo,
+    gender, addition or program), an .itg grammar or a saved program.
     """
     require_one_language(against, regex)
     if len(models) > 1 and (report or certificate):
@@ -114,7 +117,19 @@ def command(
     for output in filter(None, [report, certificate]):
         check_writable(output)
     from rnn2fsa.workflows.verify import scope_for
+    from rnn2fsa.workflows.verify_transducer import is_transduction
 
+    if against and is_transduction(against):
+        from rnn2fsa.cli.verify_transducers import verify_transducers
+
+        if report or certificate:
+            raise InputError(
+                f"-o and --certificate are for languages, and {against} is none. Use --json."
+            )
+        budget = Budget(seconds=seconds)
+        _exit_with(
+            verify_transducers(models or [None], against, options, budget, seed, as_json, limits)
+        )
     cases = []
     for model in models or [None]:
         meter = Meter(Budget(seconds=seconds))
@@ -123,9 +138,11 @@ def command(
         left = Budget(seconds=max(meter.seconds_left, 1e-9))
         cases.append(_Case(str(model or options.code), opened, scope, left))
     if len(cases) > 1:
-        verdicts = _verify_several(cases, seed, as_json)
-    else:
-        verdicts = [_verify_one(cases[0], seed, report, certificate, as_json)]
+        _exit_with(_verify_several(cases, seed, as_json))
+    _exit_with([_verify_one(cases[0], seed, report, certificate, as_json)])
+
+
+def _exit_with(verdicts: list[str]) -> NoReturn:
     click.get_current_context().exit(
         next(_STATUSES[each] for each in _STATUSES if each in verdicts)
     )

@@ -11,6 +11,7 @@ from rnn2fsa.budget import Budget, BudgetSpent, Meter
 from rnn2fsa.errors import InputError, ModelFailure
 from rnn2fsa.files import PathLike
 from rnn2fsa.languages.grammar import GrammarLike, load_grammar
+from rnn2fsa.languages.transduction.relations import names_relation
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.learning.teachers import unwrapped
 from rnn2fsa.loading.opening import OpenedModel, Source, open_model
@@ -82,6 +83,11 @@ def verify(
 def scope_for(
     model: Model, against: GrammarLike, within: GrammarLike | None = None, **limits: Any
 ) -> Scope:
+    if names_relation(against):
+        raise InputError(
+            f"{against} gives targets to sources, and is no language. Give a language, or check a "
+            "transducer with `rnn2fsa verify` or `rnn2fsa.verify_transducer`."
+        )
     valid = None if within is None else load_grammar(within, alphabet=model.alphabet)
     return Scope(load_grammar(against, alphabet=model.alphabet), within=valid, **limits)
 

@@ -13,8 +13,10 @@ from rnn2fsa.report.terminal.learning import query_lines, sample_lines
 from rnn2fsa.report.terminal.probabilistic import language_model_line
 from rnn2fsa.report.terminal.repair import repair_lines
 from rnn2fsa.report.terminal.training import run_lines, training_lines
+from rnn2fsa.report.terminal.transducers import transducer_lines
 from rnn2fsa.report.terminal.verification import verification_lines
 from rnn2fsa.verification.decide import Verification
+from rnn2fsa.verification.transducers import TransducerVerification
 from rnn2fsa.workflows.learn import Learned
 from rnn2fsa.workflows.repair import Repaired
 from rnn2fsa.workflows.train import Trained
@@ -35,6 +37,8 @@ def notebook_html(result: object) -> str:
         case Verification():
             sections, automaton = [verification_lines(result)], result.scope.against.automaton
             assumptions = result.assumptions
+        case TransducerVerification():
+            sections = [transducer_lines(result)]
         case Repaired():
             sections, assumptions = [repair_lines(result)], result.after.verification.assumptions
         case Trained():
