@@ -9,7 +9,7 @@ from typing import Protocol
 
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.spelling import counted
-from rnn2fsa.budget import Meter
+from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.languages.transduction.relations import Relation
 from rnn2fsa.languages.transduction.tasks import Pair
 
@@ -81,6 +81,7 @@ class SourceSearch:
         self.faults: dict[int, SourceFault] = {}
         self.ignored: Container[int] = ()  # lengths whose faults do not make longer ones needless
         self._writer, self._rng, self._drawn = writer, rng, set[Word]()
+        self._last_sample = (1, 0.0)  # its greatest length, and its seconds
 
     def run(self, pairs: Iterable[Pair]) -> None:
         """Beyond a fault that counts, `wrong` counts every other target without a check."""
@@ -96,6 +97,10 @@ class SourceSearch:
 
     def sample(self, lengths: range, count: int) -> None:
         """Up to that many sources that were not drawn before."""
+        # A batch cannot be stopped, and the time to read a memory grows with the length squared.
+        (length, seconds), began = self._last_sample, self.meter.seconds
+        if lengths[-1] > length and seconds * (lengths[-1] / length) ** 2 > self.meter.seconds_left:
+            raise BudgetSpent
         pairs: dict[Word, Word] = {}
         for pair in islice(self.relation.draws(lengths, self._rng), _TRIES_A_SOURCE * count):
             self.meter.spend(0)
@@ -105,6 +110,8 @@ class SourceSearch:
                 break
         self.run(pairs.items())
         self._drawn.update(pairs)
+        if lengths[-1] > LONGEST_SHORT:
+            self._last_sample = lengths[-1], self.meter.seconds - began
 
     def first_fault(self, ignored: Container[int] = ()) -> SourceFault | None:
         lengths = [length for length in self.faults if length not in ignored]

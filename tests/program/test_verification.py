@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rnn2fsa
+from rnn2fsa import clock
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.budget import Meter
 from rnn2fsa.languages.transduction.grammar import Rule
@@ -51,6 +52,20 @@ def test_a_fault_is_not_called_shortest_above_lengths_that_were_only_sampled():
         Tiring(), copying, Meter(rnn2fsa.Budget(queries=30_000)), max_length=36
     )
     assert within.verdict == "undecided" and within.longest_tested == 36
+
+
+def test_no_batch_is_begun_that_would_outlast_the_time_limit(monkeypatch):
+    class Slow(Tiring):
+        seconds = 0.0
+
+        def transduce_all(self, words):
+            Slow.seconds += (max(map(len, words), default=0) / 100) ** 2
+            return list(words)
+
+    monkeypatch.setattr(clock, "now", lambda: Slow.seconds)
+    copying = Rewriting(Tiring.alphabet, Tiring.alphabet, tuple)
+    result = decide_transducer(Slow(), copying, Meter(rnn2fsa.Budget(seconds=10)))
+    assert result.reason == "the time ran out" and 3 < Slow.seconds <= 10
 
 
 def test_a_program_is_settled_a_length_at_a_time():
