@@ -19,6 +19,7 @@ from rnn2fsa.search.equivalence import SearchTest
 
 WALK_LENGTHS = (20, 60, 300, 1000)
 
+_NEAR_LENGTHS = 6  # the shortest at which a class has words
 _MOST_WALKED_CELLS = 1_500_000  # lengths × transitions, which aiming a word counts
 
 
@@ -130,6 +131,47 @@ def pumps(
         length = comparison.capped(min(250 << 2 * min(rarity, 6), longest()))
         count = comparison.symbols_at_once // (length + 1) + 1
         yield comparison.wrong_prefixes(pumped_words(comparison, guide, length, count, rng))
+
+
+def short_members(
+    comparison: Comparison, guide: Guide, length: int, count: int, rng: np.random.Generator
+) -> WordBatch:
+    """Some of the shortest words of one class, at even odds. A dead state's class is left out."""
+    wanted, transitions = comparison.table.wanted, comparison.table.transitions
+    is_sink = (transitions == np.arange(len(wanted))[:, None]).all(axis=1)
+    classes = np.setdiff1d(wanted, [ANY, *wanted[is_sink]])
+    ends = np.flatnonzero(wanted == rng.choice(classes if len(classes) else wanted))
+    possible = guide.lengths_to(ends, min(length, guide.longest_aimed))[:_NEAR_LENGTHS]
+    if not len(possible):
+        return WordBatch.of([])
+    return guide.walks(ends, rng.choice(possible, count), rng, edited=False)
+
+
+def pumped_members(
+    comparison: Comparison, guide: Guide, length: int, count: int, rng: np.random.Generator
+) -> WordBatch:
+    """Short members with a cycle repeated, so that every symbol of a loop gets its long run."""
+    seeds = short_members(comparison, guide, length, count, rng)
+    return guide.pumped(seeds, rng.integers(length // 2, length + 1, len(seeds)), rng)
+
+
+def near_misses(
+    comparison: Comparison, guide: Guide, length: int, count: int, rng: np.random.Generator
+) -> WordBatch:
+    """Short members with one edit, or that go on as another does after one stray symbol."""
+    words = short_members(comparison, guide, length, count, rng)
+    if not len(words):
+        return words
+    odds = np.ones(len(comparison.alphabet))
+    edited, heads = words.take(slice(count // 2)), words.take(slice(count // 2, None))
+    tails = words.take(rng.integers(len(words), size=len(heads)))
+    kept = rng.integers(tails.lengths + 1)
+    spliced = (
+        heads.spans(heads.offsets[:-1], rng.integers(heads.lengths + 1))
+        .followed_by(guide.walks(None, rng.integers(2, size=len(heads)), rng, edited=False))
+        .followed_by(tails.spans(tails.offsets[1:] - kept, kept))
+    )
+    return WordBatch.join([edit_words(edited, np.ones(len(edited), int), odds, rng), spliced])
 
 
 def pumped_words(

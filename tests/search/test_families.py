@@ -122,3 +122,26 @@ def test_families_keep_to_the_meter_and_do_not_depend_on_the_clock(queries):
     ]
     assert found[0] == found[1]
     assert bool(found[0]) == (queries > 1)
+
+
+def test_rare_wrong_turns_are_sampled_and_get_families_though_none_was_known():
+    symbols = "abcdefghijklmnopqrstuvwxyz@."
+    rule = language(r"[a-z]+@[a-z]+\.(com|net|co\.[a-z]{2})", symbols)
+    teacher = rule | language(r"[a-z]+@[a-z]+\.(co\.net|n[ai]t)|q@q\.cdm", symbols)
+    families = families_of(rule, teacher, "q@q.cdm")
+    for word in ("ann@home.co.net", "ann@home.nit", "q@q.cdm"):
+        (family,) = (each for each in families if re.fullmatch(each.regex, word))
+        assert family.precision == 1
+    assert families[0].share_faults >= 20 and sum(each.share for each in families) > 0.9
+
+
+def test_a_misconception_that_shows_in_some_contexts_is_one_broad_family():
+    symbols = "abcdefghijklmnopqrstuvwxyz@."
+    rule = language(r"[a-z]+@[a-z]+\.(com|net)", symbols)
+    # It takes a second host, but only after a host of odd length or one that ends in a to f.
+    host = r"([a-z]([a-z]{2})*|[a-z]*[a-f])"
+    teacher = rule | language(rf"[a-z]+@{host}\.(com|net)[a-z]+@[a-z]+\.(com|net)", symbols)
+    family = families_of(rule, teacher, "a@a.coma@a.com")[0]
+    assert re.fullmatch(family.regex, "ann@home.netbob@work.com")
+    assert family.share > 0.8 and 0.4 < family.precision < 0.8
+    assert family.sentence.startswith("The network often wrongly accepts")

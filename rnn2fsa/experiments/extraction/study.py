@@ -108,7 +108,9 @@ _FAMILIES = (
     Column("network_says", "it wrongly"),
     Column("regex", "words like"),
     Column("precision", "precision", "share"),
-    Column("share", "of all faults", "share"),
+    Column("precision_words", "words", "count"),
+    Column("share", "share", "share"),
+    Column("share_faults", "faults", "count"),
 )
 _LADDERS = (*_NETWORK, Column("ladder_text", "states (depth)"))
 
@@ -296,7 +298,8 @@ def _tables(runs: list[Run]) -> list[ResultTable]:
             "Families of faults",
             _FAMILIES,
             [family | _named(run) for run in runs for family in run["families"]],
-            "Precision is the share of new words from the regex that the network gets wrong.",
+            "Precision is the part of new words from the regex that the network gets wrong. "
+            "Share is the part of newly sampled faults that the regex matches.",
         ),
         ResultTable(
             "The ladder for parentheses",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rnn2fsa.arrays import Bools, Ints
+from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.specification import Specification
@@ -63,6 +63,23 @@ class AnsweredWords:
 
     def repeats(self, pattern: Pattern) -> Ints:
         """For each word, the most repeats of the cycle with which it matches, or `NO_MATCH`."""
+        found, kept = self._matches(pattern)
+        most = np.full(len(self.judged.words), NO_MATCH)
+        np.maximum.at(most, found.owners[kept], found.repeats[kept])
+        return most
+
+    def precision_by_start(self, pattern: Pattern) -> Floats:
+        """For each state, the share of faults among the matches whose core begins there."""
+        found, kept = self._matches(pattern)
+        states, is_fault = (
+            found.states[kept],
+            self.judged.answers[found.owners[kept]] == pattern.answer,
+        )
+        matches = np.bincount(states, minlength=self._size)
+        return np.asarray(np.bincount(states, is_fault, self._size) / np.maximum(matches, 1))
+
+    def _matches(self, pattern: Pattern) -> tuple[_Occurrences, Ints]:
+        """Those of the core, and which of them have a beginning and a tail that fit."""
         key = pattern.core, pattern.repeats, pattern.wanted
         if self._last is None or self._last[0] != key:
             self._last = key, self._occurrences(*key)
@@ -73,9 +90,7 @@ class AnsweredWords:
         kept = np.flatnonzero(begins & (found.left <= pattern.tail.longest))
         if pattern.tail.like is not None:
             kept = kept[self._outcomes[found.ends[kept], pattern.tail.like] == pattern.answer]
-        most = np.full(len(self.judged.words), NO_MATCH)
-        np.maximum.at(most, found.owners[kept], found.repeats[kept])
-        return most
+        return found, kept
 
     def _occurrences(self, core: Core, fewest: int, wanted: int) -> _Occurrences:
         """A cycle is repeated for as long as it goes on, which misses few matches."""

@@ -14,6 +14,7 @@ from rnn2fsa.arrays import Bools, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.search.comparison import Comparison
 from rnn2fsa.search.families.answered_words import AnsweredWords, Judged
+from rnn2fsa.search.families.broad import LEAST_PRECISION, BroadPatterns, Choice
 from rnn2fsa.search.families.languages import PatternLanguages
 from rnn2fsa.search.families.patterns import Pattern, generalisations, has_cycle
 from rnn2fsa.search.families.samples import FEW_FAULTS, Stage, drawn_words, judged
@@ -25,9 +26,11 @@ _PRECISION = 0.95  # asked for in choosing, so that fresh words show about 0.9 o
 _ROUGH_PRECISION = 0.6  # for a transition, which no more repeats can make precise
 _WIDER_PRECISION = 0.8  # for a transition, in place of a narrower pattern that is more precise
 _COST_OF_A_RIGHT_WORD = 3  # against a gain of 1 for a fault
+_RARE = 0.025  # the share of faults in the sample
 _LEAST_SHARE = 0.02
 _WEIGHT_OF_A_FAULT = 200  # a sampled one, against 1 for a neighbour
-_RAW_SEEDS = 3
+_RAW_SEEDS, _SHORT_SEEDS = 3, 2
+_NEARLY_SHRUNK = 16  # symbols
 _TRIALS, _LOOKS = 10, 120  # for each family: on new words, and on those of earlier trials
 _BISECTIONS = 4
 _MISSES_BEFORE_NARROWING = 2
@@ -52,7 +55,11 @@ class Covering:
         self._uncovered = weights * (sample.is_wrong & (sample.words.lengths > 0))
         self._weights, self._covered = self._uncovered.copy(), dict[Pattern, Ints]()
         self._unseeded = self._uncovered == _WEIGHT_OF_A_FAULT
-        self._are_rare = int(sample.is_wrong[weights > 1].sum()) < FEW_FAULTS
+        self._is_sampled = weights == _WEIGHT_OF_A_FAULT
+        is_wrong = sample.is_wrong[self._is_sampled]
+        self._are_rare = bool(is_wrong.mean() < _RARE)
+        self._are_few = self._are_rare or int(is_wrong.sum()) < FEW_FAULTS
+        self._broad = BroadPatterns(comparison, languages, rng)
         self._seen: set[Pattern] = set()
         self._queue: list[tuple[tuple[int, ...], int, Pattern, Ints, Ints]] = []
         self._order = itertools.count()
@@ -66,7 +73,7 @@ class Covering:
             self._add_seeds()
             if misses >= _MISSES_BEFORE_NARROWING and not chosen:
                 self._queue = sorted(entry for entry in self._queue if _is_narrow(entry[2]))
-            best = self._best(enough if chosen else 1, stage)
+            best = self._next(enough if chosen else 1, stage)
             if best and not any(_is_same_shape(best, each) for each in chosen):
                 chosen.append(best)
             misses += best is None
@@ -78,7 +85,20 @@ class Covering:
             entry for entry in self._queue if entry[2].starts is None and not entry[2].tail.longest
         )
         best = self._best(1, Stage(self._comparison.meter, "choose"))
-        return [best] if best else []
+        return [self._taken(best)] if best else []
+
+    def _next(self, enough: float, stage: Stage) -> Pattern | None:
+        """The best precise pattern, unless a broad one is worth more."""
+        precise = self._best(enough, stage)
+        if precise and self._are_few:
+            wider = self._widened(*precise)
+            precise = Choice(wider, np.union1d(precise.covered, self._faults_in(wider)))
+        is_uncovered = self._is_sampled & (self._uncovered > 0)
+        to_beat = is_uncovered[precise.covered].sum() if precise else 0
+        if (broad := self._broad.best(is_uncovered, to_beat, stage)) and precise:
+            pattern, covered = precise
+            self._push(pattern, covered, np.full(len(covered), pattern.repeats))
+        return self._taken(best) if (best := broad or precise) else None
 
     def _without_redundant(self, chosen: list[Pattern], enough: float) -> list[Pattern]:
         """Later patterns may have come to cover nearly all that an earlier one does."""
@@ -98,15 +118,18 @@ class Covering:
         others = self._rng.permutation(left)[: 4 * _RAW_SEEDS].tolist()
         others = sorted(others, key=lambda index: -_repetitiveness(words[index]))[:_RAW_SEEDS]
         first = left[words.lengths[left].argmin()]
-        # A short word with no cycle gives patterns only once it is shrunk, so it waits its turn.
+        # A word with no cycle gives patterns only as a shrunk one, which a short one nearly is.
+        is_short = words.lengths[left] <= _NEARLY_SHRUNK
+        short = self._rng.permutation(left[is_short & self._are_rare])[:_SHORT_SEEDS].tolist()
         others = [index for index in others if has_cycle(self._comparison, words[index])]
-        self._unseeded[[first, *others]] = False
+        self._unseeded[[first, *others, *short]] = False
         small = judged(
             self._comparison,
             WordBatch.of([shrunk(self._comparison, words[first], self._rng, _SHARE_TO_SHRINK)]),
         )
         seeds = [(small.words[0], small.answers[0], True), (words[first], answers[first], False)]
         seeds += [(words[index], answers[index], False) for index in others]
+        seeds += [(words[index], answers[index], True) for index in short]
         for word, answer, is_shrunk in seeds:
             if not len(word):
                 continue
@@ -122,14 +145,28 @@ class Covering:
         repeats = self._sample.repeats(pattern)
         matched = np.flatnonzero(repeats >= 0)
         is_fault = self._sample.judged.answers[matched] == pattern.answer
-        if not self._uncovered[matched[is_fault]].any():
+        if not self._uncovered[covered := matched[is_fault]].any():
             return
         faults, others = _from_each_count(repeats[matched], is_fault)
         worth = np.where(_is_precise(faults, others), faults - _COST_OF_A_RIGHT_WORD * others, 0)
         if worth.max() > 0:
             best = len(worth) - 1 - int(worth[::-1].argmax())
-            covered = matched[is_fault]
             self._push(pattern._replace(repeats=best), covered, repeats[covered])
+        if self._are_rare:
+            precisions = faults / np.maximum(faults + others, 1)
+            best = len(faults) - 1 - int((faults * precisions)[::-1].argmax())
+            choice = Choice(pattern._replace(repeats=best), covered[repeats[covered] >= best])
+            self._broad.add(choice, float(precisions[best]))
+            self._consider_fewer_starts(pattern)
+
+    def _consider_fewer_starts(self, pattern: Pattern) -> None:
+        """A network takes the same wrong turn from some states, and not from others."""
+        if len(pattern.states) > 2 and not pattern.core.cycle:
+            is_kept = self._sample.precision_by_start(pattern) >= LEAST_PRECISION
+            fewer = pattern._replace(starts=tuple(np.flatnonzero(is_kept).tolist()))
+            if is_kept.any() and fewer not in self._seen:
+                self._seen.add(fewer)
+                self._consider(fewer)
 
     def _push(self, pattern: Pattern, faults: Ints, repeats: Ints) -> None:
         """By the faults that it gains, and then the simplest and most general first."""
@@ -145,7 +182,7 @@ class Covering:
         if gain:
             heapq.heappush(self._queue, (rank, next(self._order), pattern, faults, repeats))
 
-    def _best(self, enough: float, stage: Stage) -> Pattern | None:
+    def _best(self, enough: float, stage: Stage) -> Choice | None:
         trials = looks = 0
         rough: list[tuple[float, Pattern, Ints]] = []  # with their worth, and the faults covered
         while self._queue and -self._queue[0][0][0] >= enough and not stage.is_over:
@@ -163,34 +200,31 @@ class Covering:
                     more = int(pattern.repeats * (1.6 - precision / 2)) + 1
                     self._push(pattern._replace(repeats=more), faults, repeats)
                     is_rough = (
-                        self._are_rare and precision >= _ROUGH_PRECISION and not pattern.core.cycle
+                        self._are_few and precision >= _ROUGH_PRECISION and not pattern.core.cycle
                     )
                     rough += [(-rank[0] * precision, pattern, covered)] * is_rough
                 elif rough and pattern.starts in (None, (0,)) and not pattern.core.cycle:
                     break
                 elif self._languages.regex(pattern):
                     pattern = self._tightened(pattern, stage)
-                    return self._taken(pattern, faults[repeats >= pattern.repeats])
+                    return Choice(pattern, faults[repeats >= pattern.repeats])
             if trials == _TRIALS or looks == _LOOKS:
                 break
-        # A broad pattern that is mostly right says more than nothing, or than one word.
+        # A pattern that is mostly right says more than nothing, or than one word.
         for _, pattern, covered in sorted(rough, key=lambda each: -each[0]):
             if self._languages.regex(pattern):
-                return self._taken(pattern, covered)
+                return Choice(pattern, covered)
         return None
 
-    def _taken(self, pattern: Pattern, covered: Ints) -> Pattern:
-        if self._are_rare:
-            pattern = self._widened(pattern, covered)
-            covered = np.union1d(covered, self._faults_in(pattern))
-        self._uncovered[covered] = 0
-        self._covered[pattern := self._languages.plainest(pattern)] = covered
+    def _taken(self, choice: Choice) -> Pattern:
+        self._uncovered[choice.covered] = 0
+        self._covered[pattern := self._languages.plainest(choice.pattern)] = choice.covered
         return pattern
 
     def _widened(self, pattern: Pattern, covered: Ints) -> Pattern:
         """More repeats may cost it the fault that it came from, but no other sampled one."""
         stage = Stage(self._comparison.meter, "widen")
-        is_sampled = self._weights == _WEIGHT_OF_A_FAULT
+        is_sampled = self._is_sampled
 
         def holds(wider: Pattern) -> bool:
             needed = _PRECISION if wider.core.cycle else _WIDER_PRECISION

@@ -16,6 +16,7 @@ from rnn2fsa.search.families.languages import PatternLanguages
 from rnn2fsa.search.families.patterns import ANY_LENGTH, Pattern, Tail
 
 _REPLAYED = 4
+_NEARLY_ALWAYS = 0.8
 
 
 def described(
@@ -40,6 +41,7 @@ def described(
     access = head + rest[: len(before)]
     teacher = comparison.queries.teacher
     mistake = _mistake(network, expected, teacher.class_names if isinstance(teacher, Model) else ())
+    often = "often " * bool(is_fault.mean() < _NEARLY_ALWAYS)
     return Family(
         regex=languages.regex(pattern) or "",
         network=network,
@@ -51,7 +53,7 @@ def described(
         else None,
         share_faults=len(matches),
         example=example,
-        sentence=f"{mistake} words {_shape(comparison, languages, pattern)}.",
+        sentence=f"The network {often}{mistake} words {_shape(comparison, languages, pattern)}.",
         state=int(comparison.table.ends(WordBatch.of([access]))[0]),
         access=comparison.alphabet.decode(access),
         cycle=languages.text(cycle) if cycle else None,
@@ -69,9 +71,9 @@ def _replay(comparison: Comparison, word: Word) -> Output | NoAnswer:
 
 def _mistake(network: Output, expected: Output, class_names: tuple[str, ...]) -> str:
     if isinstance(network, bool) and not class_names:
-        return f"The network wrongly {'accepts' if network else 'rejects'}"
+        return f"wrongly {'accepts' if network else 'rejects'}"
     given, wanted = (output_text(each, class_names) for each in (network, expected))
-    return f"The network gives {given} in place of {wanted} for"
+    return f"gives {given} in place of {wanted} for"
 
 
 def _shape(comparison: Comparison, languages: PatternLanguages, pattern: Pattern) -> str:

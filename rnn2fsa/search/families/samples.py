@@ -1,7 +1,5 @@
 """The words that families are chosen on and measured on, and the budget for each."""
 
-import itertools
-
 import numpy as np
 
 from rnn2fsa.automata.batch import WordBatch
@@ -11,10 +9,11 @@ from rnn2fsa.search.comparison import Comparison
 from rnn2fsa.search.families.answered_words import Judged
 from rnn2fsa.search.families.languages import PatternLanguages
 from rnn2fsa.search.families.patterns import Pattern
-from rnn2fsa.search.walks import Guide, pumped_words, walked_words
+from rnn2fsa.search.walks import Guide, near_misses, pumped_members, pumped_words, walked_words
 
 _SAMPLE_SYMBOLS = 72_000
 _SAMPLE_BATCHES = 36
+_NEAR_MISSES = 24_000
 FEW_FAULTS = 40
 _MOST_NEIGHBOURS = 800
 _SYMBOLS_DRAWN = 40_000  # from a pattern at once, at most
@@ -51,7 +50,7 @@ def sample_of(
     stage: Stage,
     rng: np.random.Generator,
 ) -> Judged:
-    """Walks and pumped words, and up to three times as many where they hold few faults."""
+    """Walks and pumped words. Where they hold few faults, more of those, and many near misses."""
     guide, parts, faults = Guide(comparison.table.transitions), list[Judged](), 0
     longest = comparison.capped(longest)
     ways = [
@@ -60,15 +59,30 @@ def sample_of(
         (pumped_words, longest),
         (pumped_words, longest // 2 + 1),
     ]
+    further = [*ways[1:3], *[(pumped_members, longest)] * 2]
     batches = min(_SAMPLE_BATCHES, 2 * _SAMPLE_SYMBOLS // longest + 1)
-    for draw, length in itertools.islice(itertools.cycle(ways), 3 * batches):
-        if stage.is_over or (len(parts) >= batches and faults >= FEW_FAULTS):
+    seen: set[bytes] = set()
+    for turn in range(3 * batches):
+        draw, length = (ways if turn < batches else further)[turn % len(ways)]
+        if stage.is_over or (turn >= batches and faults >= FEW_FAULTS):
             break
-        count = _SAMPLE_SYMBOLS / _SAMPLE_BATCHES / (length + 1)
-        count = min(count, comparison.meter.affordable / 100)
-        parts.append(judged(comparison, draw(comparison, guide, length, int(count) + 1, rng)))
+        most = comparison.meter.affordable / 100
+        count = min(_SAMPLE_SYMBOLS / _SAMPLE_BATCHES / (length + 1), most)
+        words = draw(comparison, guide, length, int(count) + 1, rng)
+        if turn >= batches:
+            count = min(_NEAR_MISSES / (2 * batches), most)
+            near = near_misses(comparison, guide, longest, int(count) + 1, rng)
+            words = WordBatch.join([words, _new_ones(near, seen)])
+        parts.append(judged(comparison, words))
         faults += int(parts[-1].is_wrong.sum())
     return Judged.join(parts)
+
+
+def _new_ones(words: WordBatch, seen: set[bytes]) -> WordBatch:
+    """Short words come up often, and would count as many faults."""
+    new = {key: at for at, word in enumerate(words) if (key := word.tobytes()) not in seen}
+    seen.update(new)
+    return words.take(np.fromiter(new.values(), np.int64))
 
 
 def neighbours_of(comparison: Comparison, sample: Judged, rng: np.random.Generator) -> Judged:
