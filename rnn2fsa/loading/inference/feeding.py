@@ -177,8 +177,9 @@ def _markers(rows: InputRows, inputs: Inputs, options: ModelOptions) -> list[Ass
             f"whether {' and '.join(marks)} is read with each word", tuple(answers)
         )
     elif saved := _saved_markers(rows, inputs, usual):
-        uses = product(*(dict.fromkeys([saved.get(name, NONE), NONE]) for name in usual))
-        answers = (use for pair in uses if (use := dict(zip(usual, pair, strict=True))) != usual)
+        pairings = product(*(dict.fromkeys([saved.get(name, NONE), NONE]) for name in usual))
+        ways = (dict(zip(usual, pairing, strict=True)) for pairing in pairings)
+        answers = (way for way in ways if way != usual)
         text = f"whether its saved {' and '.join(saved)} row is read with each word"
         question = Ambiguity(text, tuple(answers))
     elif (unnamed := _unnamed_rows(rows)) and options.reserved is None and len(unsaid) == 2:
