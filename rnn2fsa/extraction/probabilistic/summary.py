@@ -91,13 +91,20 @@ def _ladder(result: ProbabilisticExtraction) -> list[str]:
         lines.append(
             row(name, f"{rung.states:,}", f"{rung.tolerance:.3f}", *divergences, *agreements)
         )
-    origin = "that the network generated" if evidence.generated else "of yours"
     return [
         "Ladder" + f" ({len(shown)} of {len(result.ladder)} rungs)" * (shown != [*result.ladder]),
         *lines,
-        "Divergence is in nats a symbol, and agreement is on the likeliest next symbol.",
-        f"Both are on {counted(evidence.words, 'held-out word')} {origin}, beside the best n-gram "
-        "table of as many states.",
+        *_method(result),
+    ]
+
+
+def _method(result: ProbabilisticExtraction) -> list[str]:
+    symbol, word = ("class", "sentence") if result.word_classes else ("symbol", "word")
+    origin = "that the network generated" if result.evidence.generated else "of yours"
+    return [
+        f"Divergence is in nats a symbol, and agreement is on the likeliest next {symbol}.",
+        f"Both are on {counted(result.evidence.words, f'held-out {word}')} {origin}, beside the "
+        "best n-gram table of as many states.",
     ]
 
 
@@ -120,7 +127,6 @@ def findings_of(result: ProbabilisticExtraction, rungs: Sequence[ProbabilisticRu
             f"{evidence.prefixes:,} held-out prefixes, and an n-gram table of its size after "
             f"{rule.ngram_agreement:.1%}."
         ]
-    origin = "that the network generated" if evidence.generated else "of yours"
     return Findings(
         verdict="differs" if faults else "undecided",
         headline=f"We found a rule of {counted(rule.states, 'state')} that approximates the "
@@ -130,9 +136,7 @@ def findings_of(result: ProbabilisticExtraction, rungs: Sequence[ProbabilisticRu
         faults=faults,
         columns=("States", "Divergence", "n-gram", "Agreement", "n-gram"),
         rows=[RungRow(rung_name(result, rung), _cells(rung)) for rung in rungs],
-        method="Divergence is in nats a symbol, and agreement is on the likeliest next symbol. "
-        f"Both are on {counted(evidence.words, 'held-out word')} {origin}, beside the best n-gram "
-        "table of as many states.",
+        method=" ".join(_method(result)),
         chart=LengthChart(
             unit="prefix",
             ranges=list(evidence.lengths),
@@ -140,7 +144,7 @@ def findings_of(result: ProbabilisticExtraction, rungs: Sequence[ProbabilisticRu
             curves=[rung.by_length for rung in rungs],
             baseline=evidence.fixed_by_length,
             baseline_name="one fixed distribution",
-            note="In nats a symbol, after the prefixes of the same held-out words.",
+            note="In nats a symbol, after the same held-out prefixes.",
         ),
     )
 
