@@ -1,10 +1,12 @@
 """Whether a limit on queries costs what the same queries cost under a limit on time.
 
-    python tools/query_limit.py [SECONDS]
+    python tools/query_limit.py                   20 s, and then as many queries as those made
+    python tools/query_limit.py 150000 1500000    these limits on queries
 
 The black box is a GRU over 38 symbols, run by torch a batch at a time.
 """
 
+import resource
 import string
 import sys
 
@@ -39,17 +41,19 @@ class Box(Model):
 def measured(name: str, budget: rnn2fsa.Budget) -> int:
     counted = rnn2fsa.Counted(box := Box())
     result = rnn2fsa.extract(counted, budget=budget)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(
         f"{name}: {result.seconds:.1f} s, {result.queries:,} queries, {counted.symbols:,} symbols, "
-        f"{box.batches:,} batches, best rung of {result.best.states:,} states"
+        f"{box.batches:,} batches, best rung of {result.best.states:,} states, {peak / 1e6:.2f} GB"
     )
     return result.queries
 
 
-def main(seconds: str = "20") -> None:
-    queries = measured("time limit", rnn2fsa.Budget(seconds=float(seconds)))
-    measured("query limit", rnn2fsa.Budget(queries=queries))
+def main(limits: list[int]) -> None:
+    rnn2fsa.extract(Box(), budget=rnn2fsa.Budget(queries=3000))  # imports
+    for queries in limits or [measured("time limit", rnn2fsa.Budget(seconds=20))]:
+        measured("query limit", rnn2fsa.Budget(queries=queries))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main([*map(int, sys.argv[1:])])
