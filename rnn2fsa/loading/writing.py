@@ -1,7 +1,7 @@
 """Saving changed weights in the layout, and under the keys, that they were read from."""
 
 import argparse
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
@@ -190,10 +190,15 @@ def _ties(contents: Contents) -> list[list[str]]:
 
     Some formats store a tied tensor twice, and trained weights are never equal by chance.
     """
-    groups: dict[object, list[str]] = {}
+    outlines = {  # sorting is slow, so it is kept for tensors that these do not tell apart
+        name: (tensor.numel(), int(tensor.detach().float().view(torch.int32).sum()))
+        for name, tensor in contents.tensors.items()
+        if tensor.is_floating_point() and tensor.layout == torch.strided and not tensor.is_meta
+    }
+    counts, groups = Counter(outlines.values()), dict[object, list[str]]()
     for name, tensor in contents.tensors.items():
         key: object = name
-        if tensor.is_floating_point() and tensor.layout == torch.strided and not tensor.is_meta:
+        if name in outlines and counts[outlines[name]] > 1:
             key = tensor.data_ptr(), tensor.numel()
             numbers = np.sort(tensor.detach().cpu().double().numpy(), axis=None)
             if np.count_nonzero(np.diff(numbers)) + 1 > 3:

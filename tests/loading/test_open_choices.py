@@ -17,6 +17,7 @@ from rnn2fsa.cli.main import main
 from rnn2fsa.languages.word_files import write_words
 from rnn2fsa.loading.opening import load_model, open_model
 from rnn2fsa.loading.options import ModelOptions
+from rnn2fsa.networks.recurrent.network import RecurrentNetwork
 from tests.loading.models import SYMBOLS, Net, Plan, own_outputs
 
 PADDED = ["<pad>", *SYMBOLS]
@@ -262,6 +263,17 @@ def test_the_weights_show_the_nonlinearity(cell, of_input, of_state, bias, head)
 def test_trained_weights_give_away_a_pooling(cell, pooling):
     pooled = trained(Plan(cell=cell, pooling=pooling), holds_ab, 180).state_dict()
     assert {"pooling": pooling} in [choice.options for choice in refusal(pooled).choices]
+
+
+def test_a_short_limit_tests_a_large_networks_pooling_on_fewer_words(monkeypatch):
+    saved, counts, scores = Net(Plan()).state_dict(), [], RecurrentNetwork.scores
+    monkeypatch.setattr("rnn2fsa.loading.inference.reading._PRODUCTS_FOR_A_TEST", 1000)
+    monkeypatch.setattr(
+        RecurrentNetwork, "scores", lambda *given: counts.append(len(given[1])) or scores(*given)
+    )
+    for seconds, words in ((2, 24), (20, 24), (1e6, 192), (None, 192)):
+        open_model(saved, ModelOptions(alphabet=SYMBOLS), meter=Meter(Budget(seconds=seconds)))
+        assert counts[-1] == words
 
 
 def test_the_search_stops_with_the_time(tmp_path):

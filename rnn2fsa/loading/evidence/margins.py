@@ -4,8 +4,9 @@ A trained classifier is sure of nearly every word: its best score is well ahead 
 much the same margin each time. A misread one wavers, or gives one answer to everything.
 """
 
-from collections.abc import Iterable
+import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from rnn2fsa.loading.options import Ambiguity, Assumption
 
 _SHORT, _LONGER = range(1, 9), range(9, 17)
 _WORDS_OF_A_LENGTH = 144
+_SECONDS_AN_EFFORT = 1.5
 # In logits, at the first percentile. Training has no reason to push them beyond the second.
 _SURE_MARGIN, _EXPLODING_MARGIN = 3.0, 15.0
 _MOST_SPREAD, _STEADY_SPREAD = 0.8, 0.25
@@ -36,9 +38,15 @@ class Margins:
     answers: Ints
 
     @staticmethod
-    def of(reading: Reading, lengths: Iterable[int]) -> "Margins":
-        """On random words of these lengths, which are the same for every reading."""
-        each = np.repeat(list(lengths), reading.affordable(_WORDS_OF_A_LENGTH, sum(lengths)))
+    def of(reading: Reading, lengths: range, seconds: float = math.inf) -> "Margins":
+        """On random words of these lengths, which are the same for every reading.
+
+        A large network gets fewer of them where only so many seconds are left.
+        """
+        count = reading.affordable(_WORDS_OF_A_LENGTH, sum(lengths))
+        efforts = max(seconds / _SECONDS_AN_EFFORT, 1)
+        words = reading.affordable(count * len(lengths), sum(lengths) / len(lengths) / efforts)
+        each = np.repeat(lengths, words // len(lengths))
         symbols = np.random.default_rng(0).integers(len(reading.model.alphabet), size=each.sum())
         with np.errstate(all="ignore"):
             scores = reading.model.scores(WordBatch.of_lengths(symbols, each))
@@ -83,7 +91,7 @@ def nonlinearity_by_weights(read: ReadWith, usual: Reading) -> Assumption | None
     return Assumption(text, others, trained[0])
 
 
-def with_doubt_of_pooling(read: ReadWith, usual: Reading) -> Reading:
+def with_doubt_of_pooling(read: ReadWith, usual: Reading, seconds: float = math.inf) -> Reading:
     """Open the choice of pooling if the network looks better trained under another.
 
     That never settles it: a network that averages its states is often surest of its last one.
@@ -92,28 +100,31 @@ def with_doubt_of_pooling(read: ReadWith, usual: Reading) -> Reading:
     if not assumed or assumed.question or usual.decision.predicts:
         return usual
     others = tuple({"pooling": pooling} for pooling in ("max", "mean"))
-    if assumed.flags["pooling"] != "last" or not _seems_pooled(read, usual):
+    if assumed.flags["pooling"] != "last" or not _seems_pooled(read, usual, seconds):
+        return usual
+    if seconds < math.inf and not _seems_pooled(read, usual, math.inf):  # few words may mislead
         return usual
     question = Ambiguity("how it pools its states, though its weights suggest that it does", others)
     doubted = replace(assumed, question=question)
     return replace(usual, assumptions=[doubted if a is assumed else a for a in usual.assumptions])
 
 
-def _seems_pooled(read: ReadWith, usual: Reading) -> bool:
+def _seems_pooled(read: ReadWith, usual: Reading, seconds: float) -> bool:
     """Its greatest states look trained, or its last one overshoots on longer words.
 
     A network that averages has to push its later states far, to outweigh the earlier ones.
     """
-    short, longer = Margins.of(usual, _SHORT), Margins.of(usual, _LONGER)
+    margins = partial(Margins.of, seconds=seconds)
+    short, longer = margins(usual, _SHORT), margins(usual, _LONGER)
     greatest = read({"pooling": "max"})
-    if Margins.of(greatest, _LONGER).rival(longer):
+    if margins(greatest, _LONGER).rival(longer):
         return True
     # On short words the greatest state is often the last, and sure for that reason.
-    if short.low < _SURE_MARGIN and Margins.of(greatest, _SHORT).rival(short):
+    if short.low < _SURE_MARGIN and margins(greatest, _SHORT).rival(short):
         return True
     top = usual.wiring.levels[-1].directions[0] if usual.wiring else None
     is_bounded = top is not None and top.gates > 1  # a ReLU's states grow anyway
     wavers = min(short.low, longer.low) < _SURE_MARGIN
     if not (is_bounded and wavers and longer.median > max(_OVERSHOOT, 2 * short.median)):
         return False
-    return longer.median > 1.5 * Margins.of(read({"pooling": "mean"}), _LONGER).median
+    return longer.median > 1.5 * margins(read({"pooling": "mean"}), _LONGER).median

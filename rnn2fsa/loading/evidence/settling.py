@@ -42,13 +42,13 @@ def settle(
     meter: Meter,
     name: str,
 ) -> Settlement:
-    """`meter` limits the search by labels. The other evidence takes a small, fixed effort."""
+    """`meter` limits the search by labels. The other evidence takes a small effort."""
     reader, is_labelled = _Reader(read, options), words is not None and words.labels is not None
     start = (is_labelled and next(starting_points(reader), None)) or ({}, reader({}))
     if not start[1].assumptions or start[1].doubt:  # it describes itself, or is refused anyway
         return Settlement(start[1], start[0])
     labels = Labels(words, start[1]) if words and is_labelled else None
-    reader, starts = _with_findings(reader, *start, labels)
+    reader, starts = _with_findings(reader, *start, labels, meter)
     inquiry = _Inquiry(reader, words, name)
     support = None
     if labels and labels.bits >= SPARE_BITS:
@@ -87,7 +87,7 @@ class _Reader:
 
 
 def _with_findings(
-    reader: _Reader, change: Change, usual: Reading, labels: Labels | None
+    reader: _Reader, change: Change, usual: Reading, labels: Labels | None, meter: Meter
 ) -> tuple[_Reader, list[tuple[Change, Reading]]]:
     """Apply the evidence that needs no search, and give the readings that a search starts from."""
 
@@ -106,7 +106,7 @@ def _with_findings(
             usual = read({})
     if change:
         return reader, list(starting_points(reader))
-    return reader, [({}, with_doubt_of_pooling(reader, usual))]
+    return reader, [({}, with_doubt_of_pooling(reader, usual, meter.seconds_left))]
 
 
 @dataclass(frozen=True)
