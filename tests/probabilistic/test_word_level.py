@@ -55,7 +55,8 @@ def test_a_fault_is_a_real_sentence_with_the_networks_own_probability():
     gap = next(gap for gap in result.faults if gap.word and gap.symbol)
     chances = MODEL.next_symbols(gap.sentence)
     assert gap.network == pytest.approx(sum(chances[w] for w in result.word_classes[gap.symbol]))
-    assert " ".join(gap.sentence) in str(kind_named(result.kind).summary(result))
+    summary = str(kind_named(result.kind).summary(result))
+    assert " ".join(gap.sentence) in summary and "held-out sentences" in summary
 
 
 @pytest.mark.parametrize("budget", [Budget(queries=1), Budget(seconds=1e-6)])
