@@ -135,12 +135,16 @@ class Queries:
         prefixes = np.broadcast_to(prefixes, len(suffixes))
         answers = self._in_order_of_length(prefixes, suffixes)
         if len(gaps := np.flatnonzero(answers == NO_ANSWER)):
-            words = self.prefixes.take(prefixes[gaps]).followed_by(suffixes.take(gaps))
+            self.note_gaps(self.prefixes.take(prefixes[gaps]).followed_by(suffixes.take(gaps)))
+        return answers
+
+    def note_gaps(self, words: WordBatch) -> None:
+        """Of words that got NaN."""
+        if len(words):
             short = words.take((words.lengths > 0) & (words.lengths <= TOO_SHORT_TO_OVERFLOW))
             if len(short):
                 raise NoAnswer.to(min(short.decode(self.alphabet), key=len), self.alphabet)
             self._payer.meter.note_unanswered(int(words.lengths.min()))
-        return answers
 
     def _in_order_of_length(self, prefixes: Ints, suffixes: WordBatch) -> Ints:
         self._payer.meter.spend(len(suffixes))

@@ -1,28 +1,21 @@
 """What the networks that step in a compiled kernel have in common."""
 
-import os
 from abc import abstractmethod
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 import numpy as np
-import torch
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import check_time_limit
 from rnn2fsa.errors import InputError
-from rnn2fsa.networks.protocol import Stepper
+from rnn2fsa.networks.protocol import Part, Stepper
+from rnn2fsa.networks.threads import free_threads, spread
 
 _PRODUCTS_WORTH_A_THREAD = 5_000_000
+_FEW_CLASSES = 64
 _LARGE, _PRODUCTS_AT_ONCE = 1 << 20, 1 << 31  # the products of a step, and of a call to the kernel
-
-
-@cache
-def _workers(process: int, count: int) -> ThreadPoolExecutor:
-    """Kept between calls. A forked process inherits no threads, and so needs its own."""
-    return ThreadPoolExecutor(count)
 
 
 class CompiledStepper(Stepper):
@@ -45,13 +38,20 @@ class CompiledStepper(Stepper):
     @abstractmethod
     def read_in_kernel(self, states: Floats, scores: Floats) -> None: ...
 
+    @property
+    def reads_cheaply(self) -> bool:
+        return len(self.end_markers) <= 1 and len(self.classes) <= _FEW_CLASSES
+
+    def spread(self, work: Callable[[Part], object], parts: Iterable[Part]) -> None:
+        spread(work, parts)
+
     def step(self, states: Floats, symbols: Ints) -> Floats:
         words = self._checked(WordBatch.of_rows(symbols[:, None]))
         if self.products < _LARGE:
             return self._run(states, words)
         results = np.empty_like(self._rows(states, len(words)))
         count = max(_PRODUCTS_AT_ONCE // self.products, self.words_at_once)
-        count *= torch.get_num_threads()
+        count *= free_threads()
         for first in range(0, len(words), count):
             check_time_limit()
             part = slice(first, first + count)
@@ -81,23 +81,19 @@ class CompiledStepper(Stepper):
         states, symbols = self._rows(states, len(words)), len(words.symbols)
         results = np.empty((symbols if every_step else len(words), self.width), np.float32)
 
-        def run(first: int, last: int) -> None:
+        def run(bounds: tuple[int, int]) -> None:
+            first, last = bounds
             offsets, part = words.offsets[first : last + 1], slice(first, last)
             written = results if every_step else results[part]
             self.advance_in_kernel(states[part], words.symbols, offsets, written, every_step)
 
         worthwhile = symbols * self.products // _PRODUCTS_WORTH_A_THREAD
-        threads = min(torch.get_num_threads(), worthwhile, len(words) // self.words_at_once)
+        threads = min(free_threads(), worthwhile, len(words) // self.words_at_once)
         if threads < 2:
-            run(0, len(words))
+            run((0, len(words)))
             return results
         cuts = np.searchsorted(words.offsets, np.arange(threads) * symbols // threads)
-        own, *others = pairwise([*cuts, len(words)])
-        pool = _workers(os.getpid(), torch.get_num_threads() - 1)
-        jobs = [pool.submit(run, *pair) for pair in others]
-        run(*own)
-        for job in jobs:
-            job.result()
+        spread(run, pairwise([*cuts, len(words)]))
         return results
 
     def _rows(self, states: Floats, count: int) -> Floats:

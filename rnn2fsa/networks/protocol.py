@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from rnn2fsa.learning.protocols import EquivalenceTest
 from rnn2fsa.learning.scores import NO_ANSWER, NoAnswer, answers_of
 
 ACCEPTOR = (False, True)
+Part = TypeVar("Part")
 
 _FLOATS_AT_ONCE = 1 << 22
 _NEAR_TIE = 1e-3
@@ -110,6 +112,11 @@ class Stepper(Model):
     """An initial state, a step over a batch, and an output. States are float32 rows."""
 
     @property
+    def reads_cheaply(self) -> bool:
+        """Whether `read` is known to cost no more than about a step."""
+        return False
+
+    @property
     @abstractmethod
     def initial_state(self) -> Floats:
         """(width,)"""
@@ -124,6 +131,11 @@ class Stepper(Model):
 
     def initial_states(self, count: int) -> Floats:
         return np.tile(self.initial_state, (count, 1))
+
+    def spread(self, work: Callable[[Part], object], parts: Iterable[Part]) -> None:
+        """Do work that uses this network on each part: on several cores, if it allows that."""
+        for part in parts:
+            work(part)
 
     def advance(self, states: Floats, words: WordBatch) -> Floats:
         """The states after one word each."""

@@ -122,6 +122,10 @@ class _AsModel(Model, Wrapper):
 
 class _AsStepper(_AsModel, Stepper):
     @property
+    def reads_cheaply(self) -> bool:
+        return bool(self.wrapped.reads_cheaply)
+
+    @property
     def initial_state(self) -> Floats:
         return np.asarray(self.wrapped.initial_state)
 

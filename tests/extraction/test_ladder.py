@@ -16,6 +16,7 @@ from rnn2fsa.extraction.finite.ladder.ladder import Ladder
 from rnn2fsa.extraction.finite.ladder.polish import Polisher
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.lengths import Lengths
+from rnn2fsa.extraction.words.prefixes import Prefixes
 from rnn2fsa.extraction.words.samples import Sample
 from rnn2fsa.networks.protocol import ACCEPTOR
 from tests.extraction.made import fading_vote
@@ -74,7 +75,7 @@ def test_a_sweep_mends_a_wrong_transition_and_leaves_its_input_alone(edge):
     transitions.ravel()[edge] = (transitions.ravel()[edge] + 3) % 5
     broken, before = Table(transitions, TOMITA3.labels, TOMITA3.groups), transitions.copy()
     sample = sample_of(TOMITA3, rng, 10)
-    polisher = Polisher(broken, sample, rng)
+    polisher = Polisher(broken, Prefixes.of(sample), rng)
     polisher.sweep(Meter())
     assert sample.wrong(polisher.table).sum() < sample.wrong(broken).sum()
     assert (transitions == before).all()
@@ -82,7 +83,7 @@ def test_a_sweep_mends_a_wrong_transition_and_leaves_its_input_alone(edge):
 
 def test_polish_removes_the_states_that_it_added():
     rng = np.random.default_rng(0)
-    polisher = Polisher(TOMITA3, sample_of(TOMITA3, rng, 10), rng)
+    polisher = Polisher(TOMITA3, Prefixes.of(sample_of(TOMITA3, rng, 10)), rng)
     for size in (9, 5):
         polisher.resize(size, Meter())
         assert polisher.table.size == size

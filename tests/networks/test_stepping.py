@@ -1,5 +1,5 @@
 import itertools
-from threading import current_thread
+from threading import Barrier, current_thread
 
 import numpy as np
 import pytest
@@ -100,7 +100,9 @@ def test_threads_are_kept_between_calls(monkeypatch):
     advance = network.advance_in_kernel
     monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     monkeypatch.setattr(compiled, "_PRODUCTS_WORTH_A_THREAD", 1)
-    network.advance_in_kernel = lambda *given: (seen.add(current_thread()), advance(*given))
+    network.scores(words)  # the initial state is a batch of one
+    meet = Barrier(2, timeout=60).wait
+    network.advance_in_kernel = lambda *given: (seen.add(current_thread()), meet(), advance(*given))
     for _ in range(5):
         network.scores(words)
     assert len(seen) == 2

@@ -119,7 +119,7 @@ def explain(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]
 
 
 def climb(context: Context, now: Gathered, meter: Meter) -> Iterator[Gathered]:
-    feed = Feed(now.sets, context.request.model, context.rng)
+    feed = Feed(now.sets, now.rule, context.request.model, context.rng)
     work = Climb(context.request, now.climbed, feed, now.short, context.loop, context.rng)
     for climbed in work.run(now.rule, meter.part(shares.LADDER)):
         yield replace(now, climbed=climbed)

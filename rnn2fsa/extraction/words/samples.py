@@ -11,8 +11,10 @@ from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import BudgetSpent
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.prefix_answers import prefix_answers
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.learning.scores import NO_ANSWER
+from rnn2fsa.networks.protocol import Stepper
 
 # Draws about that many words, and says which of them are long.
 Draw = Callable[[int], tuple[WordBatch, Bools]]
@@ -28,14 +30,18 @@ class Sample:
     labels: Ints
     is_long: Bools
     is_balanced: bool = True  # an error is the mean over the classes, not over the words
+    prefix_labels: WordBatch | None = None  # for each word, from its empty prefix on
 
     @staticmethod
     def join(samples: "list[Sample]") -> "Sample":
+        rows = [each.prefix_labels for each in samples if each.prefix_labels is not None]
+        has_all_rows = rows and sum(map(len, rows)) == sum(map(len, samples))
         return Sample(
             WordBatch.join([sample.words for sample in samples]),
             np.concatenate([np.zeros(0, np.int32), *(sample.labels for sample in samples)]),
             np.concatenate([np.zeros(0, bool), *(sample.is_long for sample in samples)]),
             all(sample.is_balanced for sample in samples),
+            WordBatch.join(rows) if has_all_rows else None,
         )
 
     @staticmethod
@@ -55,8 +61,15 @@ class Sample:
         return Sample.of(words.take(slice(done)), np.concatenate(labels)).answered()
 
     @staticmethod
-    def drawn(draw: Draw, queries: Queries, most_words: int) -> "Sample":
-        """Draw and label words until there are enough, or the queries' meter is spent."""
+    def drawn(
+        draw: Draw, queries: Queries, most_words: int, with_prefixes: bool = False
+    ) -> "Sample":
+        """Draw and label words until there are enough, or the queries' meter is spent.
+
+        `with_prefixes` labels those too, where that costs little more.
+        """
+        network = queries.teacher if isinstance(queries.teacher, Stepper) else None
+        network = network if with_prefixes and network and network.reads_cheaply else None
         parts, count, total = [], _FIRST_BATCH, 0
         # A time limit lets a black box answer few long words, and so must a limit on queries.
         symbols_left = max(_SYMBOLS_A_QUERY * queries.meter.affordable, _LEAST_SYMBOLS)
@@ -65,7 +78,13 @@ class Sample:
                 words, is_long = draw(min(count, most_words - total))
                 affordable = slice(int(min(max(queries.meter.affordable, 1), len(words))))
                 words, is_long = words.take(affordable), is_long[affordable]
-                parts.append(Sample(words, queries.ask_with_gaps(words), is_long).answered())
+                if network:
+                    rows = prefix_answers(network, words, queries.meter)
+                    labels = rows.symbols[rows.offsets[1:] - 1]
+                    queries.note_gaps(words.take(labels == NO_ANSWER))
+                else:
+                    rows, labels = None, queries.ask_with_gaps(words)
+                parts.append(Sample(words, labels, is_long, prefix_labels=rows).answered())
                 symbols_left -= len(words.symbols) * queries.pays_for_prefix
                 total += count
                 count = min(max(total // 3, count), _LARGEST_BATCH)
@@ -76,7 +95,8 @@ class Sample:
 
     def take(self, which: Ints | Bools | slice) -> "Sample":
         words = self.words.take(which)
-        return Sample(words, self.labels[which], self.is_long[which], self.is_balanced)
+        rows = None if self.prefix_labels is None else self.prefix_labels.take(which)
+        return Sample(words, self.labels[which], self.is_long[which], self.is_balanced, rows)
 
     def answered(self) -> "Sample":
         return self.take(self.labels != NO_ANSWER) if NO_ANSWER in self.labels else self
@@ -90,14 +110,7 @@ class Sample:
     @cached_property
     def weights(self) -> Floats:
         """What a wrong word adds to the error of its part, short or long."""
-        weights = np.zeros(len(self))
-        for part in (self.is_long, ~self.is_long):
-            counts = np.bincount(self.labels[part])
-            classes = max(np.count_nonzero(counts), 1)
-            floor = _LEAST_CLASS_SHARE * counts.sum() / classes
-            by_class = (classes * np.maximum(counts, floor))[self.labels[part]]
-            weights[part] = 1 / (by_class if self.is_balanced else max(counts.sum(), 1))
-        return weights
+        return error_weights(self.labels, self.is_long, self.is_balanced, np.ones(len(self)))
 
     def effective_size(self, long: bool) -> int:
         """How many words of equal weight would measure an error of that part as well."""
@@ -118,3 +131,15 @@ class Sample:
     def part_error(self, wrong: Bools, long: bool) -> float | None:
         part = self.is_long == long
         return float(self.weights[wrong & part].sum()) if part.any() else None
+
+
+def error_weights(labels: Ints, is_long: Bools, is_balanced: bool, shares: Floats) -> Floats:
+    """What a wrong word adds to the error of its part, where it counts as a share of a word."""
+    width = int(labels.max(initial=0)) + 1
+    cells = labels + width * is_long
+    counts = np.bincount(cells, shares, 2 * width).reshape(2, width)
+    totals = counts.sum(axis=1, keepdims=True)
+    classes = np.count_nonzero(counts, axis=1)[:, None]
+    balanced = np.maximum(classes * counts, _LEAST_CLASS_SHARE * totals)
+    divisors = balanced if is_balanced else np.broadcast_to(totals, counts.shape)
+    return np.asarray(shares / np.where(divisors > 0, divisors, 1).ravel()[cells])

@@ -9,14 +9,14 @@ from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import Meter
 from rnn2fsa.extraction import shares
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.prefixes import Prefixes
 from rnn2fsa.extraction.words.samples import Sample
-from rnn2fsa.extraction.words.sources import LONGEST_SHORT, Blend, Division, Source
+from rnn2fsa.extraction.words.sources import LONGEST_SHORT, AroundWords, Blend, Division, Source
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import Model
 
 _MOST_FEED, _MOST_HELD_OUT = 60_000, 20_000
 _WORDS_WHILE_FLAWLESS = 8_000
-_SYMBOLS_TO_POLISH_ON, _SYMBOLS_A_STATE = 1_500_000, 5000
 _NONE = Sample.join([])
 
 
@@ -63,7 +63,7 @@ class WordSets:
         sources: list[Source], model: Model, rule: Table, is_balanced: bool | None, meter: Meter
     ) -> "WordSets":
         """`is_balanced=None` makes the errors balanced if a class is rare."""
-        feed = _drawn(sources[0], model, meter.part(shares.FEED), _WORDS_WHILE_FLAWLESS)
+        feed = _drawn_to_feed(sources[0], model, meter.part(shares.FEED), _WORDS_WHILE_FLAWLESS)
         most = _MOST_HELD_OUT if feed.wrong(rule).any() else _WORDS_WHILE_FLAWLESS
         figures = _drawn(sources[2], model, meter.part(shares.FIGURES), most)
         choosing = _drawn(sources[1], model, meter.part(shares.CHOOSING), most)
@@ -77,9 +77,11 @@ class WordSets:
 class Feed:
     """The words that learners and local search may see. More can be drawn."""
 
-    def __init__(self, sets: WordSets, model: Model, rng: np.random.Generator) -> None:
+    def __init__(self, sets: WordSets, rule: Table, model: Model, rng: np.random.Generator) -> None:
         assert sets.feed_source
         self.sample, self._source, self._model, self._rng = sets.feed, sets.feed_source, model, rng
+        self._rule = rule
+        self._prefixes: Prefixes | None = None
 
     def draw_more(self, meter: Meter) -> None:
         """A full feed gives up a quarter of its words."""
@@ -87,18 +89,23 @@ class Feed:
         if (room := _MOST_FEED - len(kept)) <= 0:
             room = len(kept) // 4
             kept = kept.take(slice(len(kept) - room))
-        self.sample = Sample.join([kept, _drawn(self._source, self._model, meter, room)])
+        more = _drawn_to_feed(self._source, self._model, meter, room)
+        self.sample, self._prefixes = Sample.join([kept, more]), None
 
     def unanswered(self, count: int) -> WordBatch:
         return self._source(count)[0]
 
-    def some(self, states: int = 0) -> Sample:
-        """As many words as a table of that size needs."""
-        sample, symbols = self.sample, max(_SYMBOLS_TO_POLISH_ON, _SYMBOLS_A_STATE * states)
-        count = symbols * len(sample) // max(len(sample.words.symbols), 1)
-        first = int(self._rng.integers(max(len(sample) - count, 0) + 1))
-        return sample.take(slice(first, first + count))
+    def some(self, symbols: int) -> Prefixes:
+        """A random part with about that many symbols."""
+        if self._prefixes is None:
+            self._prefixes = Prefixes.weighed(self.sample, self._rule, self._source.longest_short)
+        return self._prefixes.part(symbols, self._rng)
 
 
 def _drawn(source: Source, model: Model, meter: Meter, most: int) -> Sample:
     return Sample.drawn(source, Queries(model, meter), most)
+
+
+def _drawn_to_feed(source: Source, model: Model, meter: Meter, most: int) -> Sample:
+    """The user's words end in ways of their own, so that their prefixes cannot stand for them."""
+    return Sample.drawn(source, Queries(model, meter), most, not isinstance(source, AroundWords))

@@ -20,11 +20,12 @@ from rnn2fsa.extraction.finite.ladder.counterexamples import (
 from rnn2fsa.extraction.finite.ladder.grower import GROWTH_RATE, Grower
 from rnn2fsa.extraction.finite.ladder.growth import Growth
 from rnn2fsa.extraction.finite.ladder.ladder import Ladder
-from rnn2fsa.extraction.finite.ladder.outputs import rebalanced, voted
+from rnn2fsa.extraction.finite.ladder.outputs import voted
 from rnn2fsa.extraction.finite.ladder.traffic import Traffic
 from rnn2fsa.extraction.finite.learning import LearningLoop
 from rnn2fsa.extraction.request import Request
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.prefixes import Prefixes
 from rnn2fsa.extraction.words.sets import Feed
 from rnn2fsa.learning.active import ActiveLearner
 from rnn2fsa.learning.kearns_vazirani import KearnsVazirani
@@ -39,10 +40,12 @@ MAX_TRANSITIONS = 5_000_000
 OFFER_RATE = 1.04  # a hypothesis is scored once it has grown so much
 _SETTLING_ROUNDS, _SETTLING_ROUNDS_IF_LARGE = 10, 3  # once the size is reached
 _MOST_WALKED_STATES = 100
+_MOST_POLISHED_FROM_ABOVE = 200  # up to this `max_states`, polish does more than growth
+_FEWEST_VOTERS, _VOTERS_A_STATE = 400_000, 300  # in symbols
 _SMALL_SIZES = (96, 32, 64, 12, 192, 6, 48, 20, 128, 400)
 # The odds of each way to a better small rung. On the user's words, fresh starts gain the most.
 _WAYS = ("polish from above", "polish", "learn afresh", "grow afresh")
-_ODDS, _ODDS_ON_OWN_WORDS = (0.4, 0.4, 0.1, 0.1), (0.12, 0.12, 0.73, 0.03)
+_ODDS, _ODDS_ON_OWN_WORDS = (0.45, 0.45, 0.05, 0.05), (0.12, 0.12, 0.73, 0.03)
 _QUERIES_A_TURN = 50_000  # polish asks none, so under a limit on queries its turns are counted
 
 
@@ -103,11 +106,15 @@ class Climb:
         is_stepped = isinstance(self._model, Stepper)
         share = shares.LEARNER_BEFORE_GROWTH if has_errors and is_stepped else shares.LEARNER_ALONE
         yield from self._learn(self._limit, meter.part(share))
-        self._feed.draw_more(meter.part(shares.MORE_FEED))
+        most = self._request.max_states or 0
+        is_small = 0 < most <= _MOST_POLISHED_FROM_ABOVE
+        self._feed.draw_more(meter.part(shares.FEED_TO_POLISH if is_small else shares.MORE_FEED))
         if self._now.ladder.best().error > 0:
-            if most := self._request.max_states:
+            if most and not is_small:
                 yield from self._grow(most, meter.part(shares.GROWTH_TO_MAX_STATES))
             yield from self._grow(self._limit, meter.part(shares.GROWTH), self._now.centres)
+            if is_small:
+                yield from self._polish(most, True, meter.part(shares.FIRST_COMPACTION))
         yield from self._compact(meter.part(shares.FIRST_COMPACTION))
         yield from self._learn(self._limit, meter.part(shares.LEARNER_BEFORE_GROWTH))
         self._feed.draw_more(meter.part(shares.MORE_FEED))
@@ -148,7 +155,7 @@ class Climb:
                 yield self._offer(table, outcome)
             elif table.size >= offered * OFFER_RATE:
                 offered = table.size
-                yield self._offer(voted(table, self._feed.some()))
+                yield self._offer(voted(table, self._voters(table)))
 
     def _grow(
         self, size: int, meter: Meter, centres: Floats | None = None, noise: float = 0
@@ -174,12 +181,12 @@ class Climb:
                     or GROWTH_RATE * (meter.queries - asked) > meter.queries_left
                 )
                 if count < 2000 or round_ % 3 == 0 or is_last:
-                    feed = self._feed.some()
-                    yield self._offer(
-                        voted(rebalanced(table, scores, feed), feed, 1 + count / 2000)
-                    )
+                    yield self._offer(voted(table, self._voters(table), 1 + count / 2000, scores))
                 if is_last:
                     return
+
+    def _voters(self, table: Table) -> Prefixes:
+        return self._feed.some(_FEWEST_VOTERS + _VOTERS_A_STATE * table.size)
 
     def _compact(self, meter: Meter) -> Iterator[Climbed]:
         """Look for better small rungs: by polishing the best so far, and from fresh starts."""

@@ -12,15 +12,18 @@ import numpy as np
 from rnn2fsa.arrays import Floats
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import Meter
+from rnn2fsa.jit import compiled
 from rnn2fsa.networks.protocol import Stepper
+from rnn2fsa.simd import NARROW, load_narrow, multiply_add, splat_narrow, store
 
-DIMENSIONS = 24
+DIMENSIONS = 3 * NARROW
 
 _SUFFIX_LENGTHS = (8, 32, 64) * 4
 _STOPS = (1, 2, 4, 8, 16, 32, 64)
 _PRINCIPAL_DIRECTIONS = 8
 _MOST_FEATURES = 256
 _RIDGE = 3e-4
+_BOUND = 1e12
 _OUTPUT_WEIGHT = 0.3
 
 
@@ -30,7 +33,9 @@ class Geometry:
     visited: Floats  # some states that words reach
 
     def place(self, states: Floats) -> Floats:
-        return np.asarray(_features(states) @ self.projection)
+        places = np.empty((len(states), DIMENSIONS), np.float32)
+        _place(np.require(states, np.float32, ["C", "W"]), self.projection, places)
+        return places
 
     @staticmethod
     def fitted(
@@ -46,6 +51,7 @@ class Geometry:
         features = _centred(_features(states))
         variances, directions = _principal(features, _MOST_FEATURES)
         main = directions[:, :_PRINCIPAL_DIRECTIONS]
+        along_main = Geometry(_widened(main), states)
         futures, outputs = [features @ main], [network.read(states)]
         for length in _SUFFIX_LENGTHS:
             suffix = np.resize(np.roll(some.symbols, rng.integers(1 << 30))[:length], length)
@@ -55,7 +61,7 @@ class Geometry:
                 ahead = network.advance(
                     ahead, WordBatch.of_rows(np.tile(suffix[done:stop], (count, 1)))
                 )
-                futures.append(_features(ahead) @ main)
+                futures.append(along_main.place(ahead)[:, : main.shape[1]])
                 outputs.append(network.read(ahead))
                 done = stop
         scores = [each[:, :8] - each.mean(axis=1, keepdims=True) for each in map(_bounded, outputs)]
@@ -65,9 +71,32 @@ class Geometry:
         inputs = features @ directions
         slopes = inputs.T @ targets / count / (variances + _RIDGE)[:, None]
         kept = _principal(inputs @ slopes, DIMENSIONS)[1]
-        projection = np.zeros((states.shape[1], DIMENSIONS), np.float32)
-        projection[:, : kept.shape[1]] = directions @ slopes @ kept
-        return Geometry(projection, states[:32])
+        return Geometry(_widened(directions @ slopes @ kept), states[:32])
+
+
+def _widened(projection: Floats) -> Floats:
+    columns = (0, DIMENSIONS - projection.shape[1])
+    return np.ascontiguousarray(np.pad(projection, ((0, 0), columns)), np.float32)
+
+
+@compiled("void(f4[:, ::1], f4[:, ::1], f4[:, ::1])")
+def _place(states: Floats, projection: Floats, places: Floats) -> None:
+    """`_features(states) @ projection`, without a pass over memory for each operation."""
+    features, bound = np.empty(states.shape[1], np.float32), np.float32(_BOUND)
+    for row in range(len(states)):
+        for unit in range(len(features)):
+            value = states[row, unit] if states[row, unit] > -bound else -bound
+            value = value if value < bound else bound
+            features[unit] = value / np.sqrt(np.sqrt(np.float32(1) + value * value))
+        first = second = third = splat_narrow(0.0)
+        for unit in range(len(features)):
+            feature, at = splat_narrow(features[unit]), unit * DIMENSIONS
+            first = multiply_add(feature, load_narrow(projection, at), first)
+            second = multiply_add(feature, load_narrow(projection, at + NARROW), second)
+            third = multiply_add(feature, load_narrow(projection, at + 2 * NARROW), third)
+        store(places, row * DIMENSIONS, first)
+        store(places, row * DIMENSIONS + NARROW, second)
+        store(places, row * DIMENSIONS + 2 * NARROW, third)
 
 
 def _features(states: Floats) -> Floats:
@@ -78,7 +107,7 @@ def _features(states: Floats) -> Floats:
 
 def _bounded(values: Floats) -> Floats:
     """A ReLU network can overflow."""
-    return np.asarray(np.fmin(np.fmax(values, -1e12), 1e12))
+    return np.asarray(np.fmin(np.fmax(values, -_BOUND), _BOUND))
 
 
 def _centred(values: Floats) -> Floats:

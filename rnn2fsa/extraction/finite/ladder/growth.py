@@ -9,9 +9,12 @@ unrolled, and states go where words go.
 A round costs one step of the network for each transition, however long the words are.
 """
 
+from itertools import pairwise
+from typing import TypeVar
+
 import numpy as np
 
-from rnn2fsa.arrays import Floats, Ints
+from rnn2fsa.arrays import Bools, Floats, Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.budget import Meter
 from rnn2fsa.extraction.finite.ladder.geometry import Geometry
@@ -20,9 +23,13 @@ from rnn2fsa.extraction.finite.ladder.symbol_clusters import SymbolClusters
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.jit import compiled
 from rnn2fsa.networks.protocol import Stepper
+from rnn2fsa.networks.threads import free_threads, spread
+
+Rows = TypeVar("Rows", Ints, Floats)
 
 _MOST_FLOATS = 1 << 26  # in the successors of all the centres
-_STEPS_AT_ONCE = 4096
+_STEPS_AT_ONCE = 1024
+_SYMBOLS_WORTH_HALVING = 400_000
 _TURNOVER = 0.03  # of the centres make way each round, once the size is reached
 _PULL = 0.7  # how far a centre moves towards its arrivals
 _REPEAT_WEIGHT = 0.1  # a gap that a word crosses again and again adds up
@@ -33,7 +40,7 @@ class Growth:
     def __init__(
         self, network: Stepper, geometry: Geometry, clusters: SymbolClusters, centres: Floats
     ) -> None:
-        self.centres = centres
+        self.centres = np.require(centres, np.float32, ["C", "W"])
         self._network, self._geometry, self._clusters = network, geometry, clusters
         self._mean_gap = np.inf
 
@@ -57,7 +64,7 @@ class Growth:
         transitions = targets.reshape(len(self.centres), -1).astype(np.int32)
         table = Table(transitions, scores.argmax(axis=1), groups)
         traffic = traffic_of(table, words)
-        self._mean_gap = float(traffic @ gaps / (traffic.sum() + 1e-30))
+        self._mean_gap = float((traffic * gaps).sum() / (traffic.sum() + 1e-30))
         needs = traffic * gaps
         if noise:
             needs *= np.exp(noise * rng.standard_normal(len(needs)))
@@ -68,16 +75,20 @@ class Growth:
         """For each transition: where the network goes, the nearest centre, and the squared gap."""
         meter.spend(len(self.centres) * len(leaders))
         count, width = len(self.centres) * len(leaders), self.centres.shape[1]
-        parts = np.array_split(self.centres, len(self.centres) // _STEPS_AT_ONCE + 1)
-        index = Index(np.concatenate([self._geometry.place(part) for part in parts]))
+        index = Index(np.concatenate(spread(self._geometry.place, _in_parts(self.centres))))
         successors = np.empty((count, width), np.float32)
         targets, gaps = np.empty(count, np.int64), np.empty(count, np.float32)
-        for first in range(0, count, _STEPS_AT_ONCE):
+
+        def follow(edges: Ints) -> None:
             meter.spend(0)
-            part = slice(first, min(first + _STEPS_AT_ONCE, count))
-            sources, columns = np.divmod(np.arange(part.start, part.stop), len(leaders))
+            part, (sources, columns) = (
+                slice(edges[0], edges[-1] + 1),
+                np.divmod(edges, len(leaders)),
+            )
             successors[part] = self._network.step(self.centres[sources], leaders[columns])
             targets[part], gaps[part] = index.nearest(self._geometry.place(successors[part]))
+
+        self._network.spread(follow, _in_parts(np.arange(count)))
         return successors, targets, gaps
 
     def _move(
@@ -92,15 +103,41 @@ class Growth:
         new = neediest(needs, targets, size - is_kept.sum())
         traffic[new] = 0
         traffic[targets == 0] = 0  # the start stays where the network starts
-        centres = self.centres.copy()
-        _pull(centres, successors, targets, traffic)
-        self.centres = np.concatenate([centres[is_kept], successors[new]])
+        self.centres = _moved(self.centres, is_kept, successors, targets, traffic, new)
+
+
+def _moved(
+    centres: Floats, is_kept: Bools, successors: Floats, targets: Ints, traffic: Floats, new: Ints
+) -> Floats:
+    """The kept centres, each nearer to the mean of its arrivals, and then the new ones."""
+    arriving = np.bincount(targets, traffic, len(centres))
+    pulls = (_PULL * traffic / np.maximum(arriving, 1e-30)[targets]).astype(np.float32)
+    stays = np.where(arriving > 0, 1 - _PULL, 1).astype(np.float32)
+    rows, kept = np.where(is_kept, np.cumsum(is_kept) - 1, -1), is_kept.sum()
+    moved = np.empty((kept + len(new), centres.shape[1]), np.float32)
+    moved[kept:] = successors[new]
+    parts = min(free_threads(), len(centres) // _STEPS_AT_ONCE + 1)
+    spread(
+        lambda bounds: _pull(centres, successors, targets, pulls, rows, stays, moved, *bounds),
+        pairwise(np.arange(parts + 1) * len(centres) // parts),
+    )
+    return moved
+
+
+def _in_parts(rows: Rows) -> list[Rows]:
+    return [rows[first : first + _STEPS_AT_ONCE] for first in range(0, len(rows), _STEPS_AT_ONCE)]
 
 
 def traffic_of(table: Table, words: WordBatch) -> Floats:
     """How much the words use each transition."""
-    words = table.in_columns(words)
-    counts = _count_traffic(table.transitions, words.symbols, words.offsets).reshape(table.size, -1)
+
+    def count(which: tuple[int, int]) -> Floats:
+        part = table.in_columns(words.take(slice(*which)))
+        return _count_traffic(table.transitions, part.symbols, part.offsets)
+
+    parts = 1 + (len(words.symbols) > _SYMBOLS_WORTH_HALVING)
+    bounds = pairwise(np.arange(parts + 1) * len(words) // parts)
+    counts = np.sum(spread(count, bounds), axis=0).reshape(table.size, -1)
     return np.asarray(counts + _UNSEEN_SHARE * counts.mean(axis=1, keepdims=True)).ravel()
 
 
@@ -126,18 +163,25 @@ def _count_traffic(transitions: Ints, symbols: Ints, offsets: Ints) -> Floats:
     return counts[:, 0].astype(np.float64)
 
 
-@compiled("void(f4[:, ::1], f4[:, ::1], i8[::1], f8[::1])")
-def _pull(centres: Floats, successors: Floats, targets: Ints, traffic: Floats) -> None:
-    arriving = np.zeros(len(centres))
-    for edge in range(len(targets)):
-        arriving[targets[edge]] += traffic[edge]
-    for state in range(len(centres)):
-        if arriving[state] > 0:
+@compiled("void(f4[:, ::1], f4[:, ::1], i8[::1], f4[::1], i8[::1], f4[::1], f4[:, ::1], i8, i8)")
+def _pull(
+    centres: Floats,
+    successors: Floats,
+    targets: Ints,
+    pulls: Floats,
+    rows: Ints,
+    stays: Floats,
+    moved: Floats,
+    first: int,
+    last: int,
+) -> None:
+    """Write each centre of the range in its row of `moved`, unless that row is -1."""
+    for state in range(first, last):
+        if rows[state] >= 0:
             for unit in range(centres.shape[1]):
-                centres[state, unit] *= np.float32(1 - _PULL)
-    for edge in range(len(targets)):
-        if traffic[edge] > 0:
-            state = targets[edge]
-            share = np.float32(_PULL * traffic[edge] / arriving[state])
-            for unit in range(centres.shape[1]):
-                centres[state, unit] += share * successors[edge, unit]
+                moved[rows[state], unit] = stays[state] * centres[state, unit]
+    for edge, state in enumerate(targets):
+        if first <= state < last and rows[state] >= 0 and pulls[edge] > 0:
+            row, successor, pull = moved[rows[state]], successors[edge], pulls[edge]
+            for unit in range(len(row)):
+                row[unit] += pull * successor[unit]

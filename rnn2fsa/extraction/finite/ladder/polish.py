@@ -12,22 +12,24 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata import tables
 from rnn2fsa.budget import Meter
-from rnn2fsa.extraction.finite.ladder.outputs import voted
-from rnn2fsa.extraction.finite.ladder.redirecting import estimate_gains, try_changes
+from rnn2fsa.extraction.finite.ladder.redirecting import Paths
 from rnn2fsa.extraction.table import Table
-from rnn2fsa.extraction.words.samples import Sample
+from rnn2fsa.extraction.words.prefixes import Prefixes
 from rnn2fsa.extraction.words.sets import Feed
 
 MOST_STATES = 2048
 
 _MOST_CELLS = 20_000_000  # transitions × states
 _MOST_SWINGS, _IDLE_SWINGS = 8, 2
-_ESTIMATED_CELLS = 25_000_000  # symbols × states in one estimate
+_SWING_UP, _STEP_DOWN = 1.4, 0.8  # of the size
+_FEWEST_SYMBOLS, _SYMBOLS_A_STATE = 2_000_000, 5000
+_ESTIMATED_CELLS = 12_000_000  # symbols × states in one estimate
 _FEWEST_ESTIMATED_SYMBOLS = 100_000
-_MERGE_SYMBOLS = 200_000
+_MERGE_SYMBOLS = 300_000
+_TARGETS_TRIED = 3  # for a transition, in a sweep
+_REPEAT_SHARE = 0.3  # how far a word's passages of one transition claim the same gain
 
 
 def most_states(columns: int) -> int:
@@ -43,75 +45,54 @@ def swings(
     rng: np.random.Generator,
 ) -> Iterator[Table]:
     """Shrink the table to the size. Then swing above it and back, for as long as that helps."""
-    polisher, record, idle = Polisher(table, feed.some(size), rng), np.inf, 0
+    symbols = max(_FEWEST_SYMBOLS, _SYMBOLS_A_STATE * size)
+    polisher, record, idle = Polisher(table, feed.some(symbols), rng), np.inf, 0
     for _ in range(_MOST_SWINGS):
         while polisher.table.size > size:
-            polisher.resize(max(size, polisher.table.size * 6 // 7), meter)
+            polisher.resize(max(size, int(polisher.table.size * _STEP_DOWN)), meter)
             polisher.sweep(meter)
             yield polisher.table
         error = error_of(polisher.table)
         record, idle = min(record, error), 0 if error < 0.99 * record else idle + 1
         if idle == _IDLE_SWINGS:
             return
-        polisher = Polisher(polisher.table, feed.some(size), rng)
-        polisher.resize(min(size, polisher.table.size) * 7 // 6 + 2, meter)
+        polisher = Polisher(polisher.table, feed.some(symbols), rng)
+        polisher.resize(int(min(size, polisher.table.size) * _SWING_UP) + 2, meter)
         polisher.sweep(meter)
+        polisher.table = polisher.table.minimised()
         yield polisher.table
 
 
 class Polisher:
-    def __init__(self, table: Table, sample: Sample, rng: np.random.Generator) -> None:
-        self.table = table
-        self._sample, self._words, self._rng = sample, table.in_columns(sample.words), rng
-        self._truth = sample.labels.astype(np.int64)
+    def __init__(self, table: Table, sample: Prefixes, rng: np.random.Generator) -> None:
+        self.table, self._sample, self._rng = table, sample, rng
 
-    def sweep(self, meter: Meter) -> float:
-        """Redirect transitions and vote on the outputs. Returns how far the error fell."""
+    def sweep(self, meter: Meter) -> None:
+        """Redirect transitions and vote on the outputs."""
         meter.spend(0)
-        gains = self._estimate()
+        paths = Paths(self.table, self._sample)
+        gains = paths.estimated_gains(self._estimated_part(self._sample), _REPEAT_SHARE)
         meter.spend(0)
-        table, words = self._copy(), self._words
-        best = np.argpartition(-gains, min(4, table.size - 1), axis=1)[:, :4]
+        best = np.argpartition(-gains, min(_TARGETS_TRIED, self.table.size - 1), axis=1)
+        best = best[:, :_TARGETS_TRIED]
         gains = np.take_along_axis(gains, best, axis=1).ravel()
         order = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]
-        fall = try_changes(
-            table.transitions,
-            table.labels.astype(np.int64),
-            words.symbols,
-            words.offsets,
-            self._truth,
-            self._sample.weights,
-            np.column_stack([order // best.shape[1], best.ravel()[order]]),
-        )
-        self.table = voted(table, self._sample)
-        return fall
+        paths.redirect(order // best.shape[1], best.ravel()[order])
+        paths.vote()
+        self.table = paths.table
 
     def resize(self, size: int, meter: Meter) -> None:
         """Drop what cannot be reached, and then add or remove states."""
-        order, transitions = tables.renumber(self.table.transitions, 0)
-        self.table = Table(
-            tables.writable(transitions), self.table.labels[order], self.table.groups
-        )
+        self.table = _reachable(self.table)
         if size < self.table.size:
             self._remove(self.table.size - size, meter)
         elif size > self.table.size:
             self._add(size - self.table.size)
 
-    def _copy(self) -> Table:
-        return Table(self.table.transitions.copy(), self.table.labels, self.table.groups)
-
-    def _traffic(self, weights: Floats) -> Floats:
-        """For each transition, the weight of the words that take it."""
-        states, starts = tables.paths(self.table.transitions, 0, self._words)
-        sources = np.delete(states, starts + self._words.lengths).astype(np.int64)
-        edges = sources * self.table.transitions.shape[1] + self._words.symbols
-        shares = np.repeat(weights / np.maximum(self._words.lengths, 1), self._words.lengths)
-        return np.bincount(edges, shares, self.table.transitions.size).astype(np.float64)
-
     def _add(self, count: int) -> None:
         table = self.table
         targets = table.transitions.ravel()
-        blame = self._traffic(self._sample.weights * self._sample.wrong(table))
+        blame = Paths(table, self._sample.part(_MERGE_SYMBOLS, self._rng)).blame()
         # A state's only way in gains nothing from a copy.
         blame = np.minimum(blame, np.bincount(targets, blame)[targets] - blame) + 1e-12
         edges = np.argsort(-blame * self._rng.exponential(size=len(blame)), kind="stable")[:count]
@@ -122,24 +103,14 @@ class Polisher:
 
     def _remove(self, count: int, meter: Meter) -> None:
         """Hand a state's incoming transitions to another, where that costs least."""
-        table, some = self.table, self._some(_MERGE_SYMBOLS)
-        words, truth, weights = (
-            self._words.take(some),
-            self._truth[some],
-            self._sample.weights[some],
-        )
+        table = self.table
+        sample = self._sample.part(_MERGE_SYMBOLS, self._rng)
+        paths = Paths(table, sample)
         gains = np.zeros((table.size, table.size))
-        np.add.at(gains, table.transitions.ravel(), self._estimate(share_repeats=False))
+        np.add.at(
+            gains, table.transitions.ravel(), paths.estimated_gains(self._estimated_part(sample), 0)
+        )
         np.fill_diagonal(gains, -np.inf)
-        transitions = table.transitions
-
-        def error(merged: Ints) -> float:
-            meter.spend(0)
-            return float(weights @ (table.labels[tables.walk(merged, 0, words)] != truth))
-
-        def merged(state: int, heir: int) -> Ints:
-            return np.where(transitions == state, np.int32(heir), transitions)
-
         states = 1 + np.argsort(-gains[1:].max(axis=1), kind="stable")[: 3 * count + 8]
         heirs = np.argsort(-gains[states], axis=1, kind="stable")[:, : min(2, table.size - 1)]
         merges = [
@@ -148,35 +119,24 @@ class Polisher:
             for h in row
         ]
         heapq.heapify(merges)
-        now, gone, size = error(transitions), set[int](), table.size
-        while merges and size > table.size - count:
+        gone = set[int]()
+        while merges and len(gone) < count:
             _, state, heir = heapq.heappop(merges)
             if gone.isdisjoint((state, heir)):
-                cost = error(merged(state, heir)) - now
+                meter.spend(0)
+                cost = -paths.merge_gain(state, heir)
                 if merges and cost > merges[0][0] + 1e-12:  # the costs in the heap are stale
                     heapq.heappush(merges, (cost, state, heir))
                     continue
-                transitions, now = merged(state, heir), now + cost
+                paths.merge(state, heir)
                 gone.add(state)
-                size -= 1
-        order, transitions = tables.renumber(transitions, 0)
-        self.table = Table(tables.writable(transitions), table.labels[order], table.groups)
+        self.table = _reachable(paths.table)
 
-    def _some(self, symbols: int) -> Ints:
-        order = self._rng.permutation(len(self._words))
-        return order[: np.searchsorted(np.cumsum(self._words.lengths[order]), symbols) + 1]
+    def _estimated_part(self, sample: Prefixes) -> slice:
+        symbols = max(_ESTIMATED_CELLS // self.table.size, _FEWEST_ESTIMATED_SYMBOLS)
+        return sample.some_words(symbols, self._rng)
 
-    def _estimate(self, share_repeats: bool = True) -> Floats:
-        """(transitions, states), from a random part of the words."""
-        table = self.table
-        some = self._some(max(_ESTIMATED_CELLS // table.size, _FEWEST_ESTIMATED_SYMBOLS))
-        words = self._words.take(some)
-        return estimate_gains(
-            table.transitions,
-            table.labels.astype(np.int64),
-            words.symbols,
-            words.offsets,
-            self._truth[some],
-            self._sample.weights[some],
-            share_repeats,
-        )
+
+def _reachable(table: Table) -> Table:
+    order, transitions = tables.renumber(table.transitions, 0)
+    return Table(tables.writable(transitions), table.labels[order], table.groups)

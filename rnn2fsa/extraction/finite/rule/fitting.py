@@ -17,6 +17,7 @@ from rnn2fsa.extraction.finite.ladder.outputs import voted
 from rnn2fsa.extraction.finite.ladder.polish import Polisher
 from rnn2fsa.extraction.finite.rule import criterion
 from rnn2fsa.extraction.table import Table
+from rnn2fsa.extraction.words.prefixes import Prefixes
 from rnn2fsa.extraction.words.samples import Sample
 
 MOST_STATES = 20  # that a person can still read
@@ -37,6 +38,7 @@ class Fitter:
         self, sample: Sample, choosing_words: int, symbol_order: Ints, rng: np.random.Generator
     ) -> None:
         self._sample, self._choosing_words = sample, choosing_words
+        self._prefixes = Prefixes.of(sample)
         self._symbol_order, self._rng = symbol_order, rng
         counts = np.bincount(sample.words.symbols, minlength=len(symbol_order))
         # The commonest symbols have a column each, and all others share the last.
@@ -59,7 +61,7 @@ class Fitter:
     def _starts(self, grower: Grower, meter: Meter) -> Iterator[Table]:
         """One that is built up from the words alone, and then those that the network grows."""
         blank = Table(np.zeros((1, len(self._leaders)), np.int32), np.zeros(1, int), self._groups)
-        built = self._built_up(voted(blank, self._sample), meter)
+        built = self._built_up(voted(blank, self._prefixes), meter)
         if len(np.unique(built.labels)) == 1:  # as where all words end alike, in .com say
             built = self._built_up(self._with_a_sink_for_each_class(meter), meter)
         yield built
@@ -70,10 +72,10 @@ class Fitter:
                 size = min(int(growth.size * GROWTH_RATE) + 1, _START_STATES)
                 table, _ = growth.advance(words, size, meter, self._rng, 0.5 * (attempt > 0))
             columns = np.ascontiguousarray(table.transitions[:, table.groups[self._leaders]])
-            yield voted(Table(columns, table.labels, self._groups), self._sample)
+            yield voted(Table(columns, table.labels, self._groups), self._prefixes)
 
     def _built_up(self, table: Table, meter: Meter) -> Table:
-        polisher = Polisher(table, self._sample, self._rng)
+        polisher = Polisher(table, self._prefixes, self._rng)
         for size in _SIZES[_SIZES.index(MOST_STATES) :][::-2]:
             polisher.resize(size, meter)
             polisher.sweep(meter)
@@ -83,12 +85,12 @@ class Fitter:
         """A symbol that gives a class away, anywhere in a word, leads to that class's state."""
         classes = np.argsort(-np.bincount(self._sample.labels), kind="stable")[:MOST_STATES]
         loops = np.arange(len(classes), dtype=np.int32)[:, None].repeat(len(self._leaders), axis=1)
-        polisher = Polisher(Table(loops, classes, self._groups), self._sample, self._rng)
+        polisher = Polisher(Table(loops, classes, self._groups), self._prefixes, self._rng)
         polisher.sweep(meter)
         return polisher.table
 
     def _shrunk(self, table: Table, meter: Meter) -> Iterator[tuple[float, Table]]:
-        polisher, least, idle = Polisher(table, self._sample, self._rng), np.inf, 0
+        polisher, least, idle = Polisher(table, self._prefixes, self._rng), np.inf, 0
         for size in (size for size in _SIZES if size <= max(table.size, _SIZES[-1])):
             polisher.resize(size, meter)
             polisher.sweep(meter)
