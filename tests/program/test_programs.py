@@ -83,3 +83,13 @@ def test_a_wrong_file_is_refused(changes, message, cli, tmp_path):
     (path := tmp_path / "p.json").write_text(json.dumps(reversing(**changes)))
     result = cli("run", path, "ab")
     assert result.exit_code == 2 and message in result.stderr
+
+
+def test_a_symbol_that_the_controller_holds_can_be_written():
+    instructions = changed(2, write={"origin": "first"})["instructions"]
+    instructions[3]["write"] = {"origin": "top", "age": 1}
+    program = program_of(reversing(instructions=instructions))
+    assert program.transduce("abcc") == tuple("accb")
+    assert program_of({**reversing(), **program.fields()}) == program
+    labels = " ".join(label for *_, label in program.edges())
+    assert "write first symbol" in labels and "write previous top" in labels

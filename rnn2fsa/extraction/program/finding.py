@@ -33,7 +33,7 @@ def better_programs(
     observer = Observer(model, roles, rng, meter)
     observations = observer.observe(own, longest)
     if not observations:
-        raise NoProgram("the network's targets follow no pattern")
+        raise NoProgram("no pattern was found in the network's targets")
     observations.sort(key=lambda each: (-round(4 * each.regularity), -len(each.shape)))
     places = Places(model.memory, observer.delays(observations[0].shape))
     blank = MemoryProgram(

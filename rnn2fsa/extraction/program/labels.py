@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.drawing.edge_labels import listed, shown
 from rnn2fsa.extraction.program.workspace import (
+    FIRST,
     INPUT,
     NOTHING,
     SEPARATOR,
@@ -31,7 +32,7 @@ class Labels:
     ) -> None:
         self._memory, self._watches, self._alphabet = memory, watches, alphabet
         # An item has a part for each delay that the program makes use of.
-        self._delays = sorted({place.delay for place in used if place.origin != INPUT}) or [0]
+        self._delays = sorted({place.delay for place in used if place.is_in_memory}) or [0]
         self._members: dict[int, list[str]] = {}
         for symbol, number in zip(alphabet, classes, strict=True):
             if number is not None:
@@ -67,10 +68,12 @@ class Labels:
         return ", ".join(parts) or "wait"
 
     def _place(self, place: Place) -> str:
-        text = "front" if self._memory == "queue" and place.origin != INPUT else place.origin
+        if place.origin == FIRST:
+            return "first symbol"
+        text = "front" if self._memory == "queue" and place.is_in_memory else place.origin
         if place.depth:
             text = _ORDINALS[place.depth] + f" from {text}" * (self._memory == "deque")
-        if place.origin != INPUT and len(self._delays) > 1:
+        if place.is_in_memory and len(self._delays) > 1:
             text += f"[{self._delays.index(place.delay) + 1}]"
         if place.age == 1:
             return f"previous {text}"

@@ -15,6 +15,7 @@ import numpy as np
 from rnn2fsa.budget import Meter
 from rnn2fsa.extraction.program.observing import Observation
 from rnn2fsa.extraction.program.workspace import (
+    FIRST,
     INPUT,
     MAX_AGE,
     MAX_DELAY,
@@ -29,7 +30,7 @@ from rnn2fsa.extraction.program.workspace import (
 _THRESHOLDS = (0.5, 0.25, 0.75)
 _MOST_PLACES, _MOST_POPS = 6, 3
 _WORTH_OF_A_FURTHER_PLACE = 0.9  # for each unit of its cost
-_COST_OF_A_FAINT_DELAY = 3
+_COST_OF_A_FAINT_DELAY, _COST_OF_THE_FIRST_SYMBOL = 3, 2
 
 Moves = tuple[tuple[tuple[str, ...], tuple[str, ...]], ...]  # the pops and pushes of each step
 
@@ -49,10 +50,12 @@ class Places:
         depths, ages, lags = (range(most + 1) for most in (MAX_DEPTH, MAX_AGE, MAX_DELAY))
         stored = [Place(*parts) for parts in product(POPPED_ENDS[memory], depths, ages, lags)]
         inputs = [Place(INPUT, age=age) for age in range(1, MAX_AGE + 1)]
-        self.all = sorted([*stored, *inputs], key=self.cost)
+        self.all = sorted([*stored, *inputs, Place(FIRST)], key=self.cost)
 
     def cost(self, place: Place) -> int:
-        is_faint = place.origin != INPUT and place.delay not in self._delays
+        if place.origin == FIRST:
+            return _COST_OF_THE_FIRST_SYMBOL
+        is_faint = place.is_in_memory and place.delay not in self._delays
         return place.depth + place.age + place.delay + _COST_OF_A_FAINT_DELAY * is_faint
 
 

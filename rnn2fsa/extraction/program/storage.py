@@ -7,6 +7,7 @@ from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.spelling import quoted
 from rnn2fsa.errors import InputError
 from rnn2fsa.extraction.program.workspace import (
+    FIRST,
     INPUT,
     MAX_AGE,
     MAX_DELAY,
@@ -116,8 +117,9 @@ def _refuse_overlap(instructions: Sequence[Instruction]) -> None:
 
 def _place(fields: Any, memory: str) -> Place:
     fields = _object(fields, Place._fields)
-    origin = _one_of(fields.get("origin"), (INPUT, *POPPED_ENDS[memory]), '"origin"')
-    limits = _PLACE_LIMITS | ({"depth": 0, "delay": 0} if origin == INPUT else {})
+    origin = _one_of(fields.get("origin"), (INPUT, FIRST, *POPPED_ENDS[memory]), '"origin"')
+    fixed = {INPUT: ("depth", "delay"), FIRST: tuple(_PLACE_LIMITS)}.get(origin, ())
+    limits = _PLACE_LIMITS | dict.fromkeys(fixed, 0)
     numbers = (_one_of(fields.get(key, 0), range(limits[key] + 1), f'"{key}"') for key in limits)
     return Place(origin, *numbers)
 

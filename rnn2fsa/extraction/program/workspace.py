@@ -13,7 +13,7 @@ from typing import NamedTuple
 Tag = int | str  # all that the control learns of an input: its class of symbols, or a mark
 
 START, SEPARATOR, WRITTEN, NOTHING = "start", "separator", "written", "nothing"
-INPUT, TOP, BOTTOM = "input", "top", "bottom"
+INPUT, FIRST, TOP, BOTTOM = "input", "first", "top", "bottom"
 
 PUSHED_ENDS = {"stack": (TOP,), "queue": (TOP,), "deque": (TOP, BOTTOM)}
 POPPED_ENDS = {"stack": (TOP,), "queue": (BOTTOM,), "deque": (TOP, BOTTOM)}  # and so read
@@ -24,10 +24,14 @@ MAX_DEPTH, MAX_AGE, MAX_DELAY = 2, 3, 2
 class Place(NamedTuple):
     """Where an input is found: `Place(TOP)` is the one that was pushed with the top item."""
 
-    origin: str  # the input, or an end of the memory
+    origin: str  # the input, the source's first symbol, or an end of the memory
     depth: int = 0  # how many items lie before it. Weak items let a network read several at once.
     age: int = 0  # how many steps ago it was there; the controller has held it since
     delay: int = 0  # how many steps before its push the item's input came
+
+    @property
+    def is_in_memory(self) -> bool:
+        return self.origin in (TOP, BOTTOM)
 
 
 class Action(NamedTuple):
@@ -61,6 +65,8 @@ class Workspace:
 
     def input_at(self, place: Place) -> int:
         """The step of the input that is found there; negative if there is none."""
+        if place.origin == FIRST:
+            return 1 if self.step else -1
         then = self.step - place.age
         if place.origin == INPUT or then < 0:
             return then
