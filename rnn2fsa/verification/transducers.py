@@ -13,8 +13,8 @@ from rnn2fsa.languages.transduction.relations import Relation
 from rnn2fsa.search.sources import LONGEST_SOURCE, SourceFault, SourceSearch, Writer, source_ranges
 from rnn2fsa.verification.decide import Verdict
 
-_FIRST_DRAWN, _MOST_DRAWN = 8, 256  # of each range of lengths, in one turn
-_LISTED_FOR_EACH_DRAWN = 2048
+_FIRST_DRAWN, _MOST_DRAWN = 32, 256  # of each range of lengths, in one turn
+_LISTED_FOR_EACH_DRAWN = 512
 _SYMBOLS_AT_ONCE = 1 << 15
 _SHARE_AFTER_A_FAULT = 0.15  # of the time that is left, to look for a shorter one
 
