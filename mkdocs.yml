@@ -26,6 +26,7 @@ nav:
       - extraction.md
       - probabilistic.md
       - pushdown.md
+      - programs.md
       - report.md
       - verification.md
       - families.md

@@ -51,6 +51,7 @@ def belongings(tmp_path_factory):
     rows = "".join(f"{word},{int(language.run(word))}\n" for word in words)
     (folder / "words.csv").write_text(f"word,label\n{rows}")
     rnn2fsa.train("email", output=folder / "email.pt", size=4, steps=1)
+    shutil.copy(ROOT / "tests/program/networks/reversal-stack.pt", folder)
     return folder
 
 
