@@ -44,7 +44,8 @@ def measured(name: str, budget: rnn2fsa.Budget) -> int:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(
         f"{name}: {result.seconds:.1f} s, {result.queries:,} queries, {counted.symbols:,} symbols, "
-        f"{box.batches:,} batches, best rung of {result.best.states:,} states, {peak / 1e6:.2f} GB"
+        f"{box.batches:,} batches, {peak / 1e6:.2f} GB, best rung of {result.best.states:,} states "
+        f"with {result.best.short_error:.1%} error on short words"
     )
     return result.queries
 

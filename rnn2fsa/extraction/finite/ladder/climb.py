@@ -38,7 +38,7 @@ MAX_STATES = 100_000
 MAX_TRANSITIONS = 5_000_000
 
 OFFER_RATE = 1.04  # a hypothesis is scored once it has grown so much
-_SETTLING_ROUNDS, _SETTLING_ROUNDS_IF_LARGE = 10, 3  # once the size is reached
+_SETTLING_ROUNDS, _SETTLING_ROUNDS_IF_LARGE = 10, 6  # once the size is reached
 _MOST_WALKED_STATES = 100
 _MOST_POLISHED_FROM_ABOVE = 200  # up to this `max_states`, polish does more than growth
 _FEWEST_VOTERS, _VOTERS_A_STATE = 400_000, 300  # in symbols
