@@ -1,4 +1,5 @@
 import io
+from collections import Counter
 from contextlib import redirect_stdout
 from random import Random
 
@@ -122,6 +123,20 @@ def test_a_users_grammar(tmp_path, text):
         assert target == tuple(f"b{int(symbol[1]) + 3}" for symbol in reversed(source))
 
 
+def test_pairs_are_as_likely_as_the_grammar_makes_them(tmp_path):
+    task = grammar(tmp_path, "S -> A B\nA -> a/x A @ 3\nA ->\nB -> B\nB -> B b/y\nB ->")
+    odds = {"a" * m + "b" * n: 0.75**m * 0.5**n for m in range(13) for n in range(13 - m) if m + n}
+    rng = Random(0)
+    counts = Counter("".join(task.draw(rng, for_test=False)[0]) for _ in range(4000))
+    for word, chance in odds.items():
+        assert counts[word] / 4000 == pytest.approx(chance / sum(odds.values()), abs=0.015)
+
+
+def test_long_sources_are_drawn_however_rare_they_are(tmp_path):
+    drawn = corpus(grammar(tmp_path, "S -> a{1..9}/b{1..9} S @ 1/1000\nS -> a{1..99}/b{1..99}"))
+    assert len(drawn.test) == 100 and min(len(source) for source, _ in drawn.test) == 13
+
+
 def test_a_terminal_may_have_one_side(tmp_path):
     for source, target in corpus(grammar(tmp_path, "S -> a/ S @ 4\nS -> b/x ε/y S @ 4\nS ->")).test:
         assert target == ("x", "y") * source.count("b")
@@ -143,6 +158,14 @@ def test_a_terminal_may_have_one_side(tmp_path):
         ("# nothing", "no source symbol"),
         ("S -> a/b", "1 different sources"),
         ("S -> S S" + " a/b" * 30, "0 different sources"),
+        pytest.param(
+            "S -> a/b\nT ->\n"
+            + "".join(
+                f"S -> {f'{n:0100b}'.translate({48: 'S ', 49: 'T '})}\n" for n in range(1001)
+            ),
+            "100,100 names",
+            id="too many names",
+        ),
     ],
 )
 def test_a_faulty_grammar_is_refused(tmp_path, text, message):
