@@ -8,7 +8,7 @@ import torch
 
 import rnn2fsa
 from rnn2fsa.automata.alphabet import Alphabet
-from rnn2fsa.experiments.transduction.presets import PRESETS
+from rnn2fsa.experiments.transduction.presets import PRESETS, Stage
 from rnn2fsa.languages.transduction.tasks import Reordering, SourceLengths, draw_corpus
 from rnn2fsa.networks.memory.controllers import MODELS, ControllerShape
 from rnn2fsa.networks.memory.decoding import decode
@@ -104,7 +104,8 @@ def test_the_experiment_from_end_to_end(cli, tmp_path):
 def test_a_stack_learns_to_reverse_new_words(cli, tmp_path, monkeypatch):
     schedule = Schedule(steps=250, rate=0.03, final_rate=0.001, decay=0.03)
     sizes = {"size": 32, "width": 16, "embedding": 16, "batch": 32}
-    monkeypatch.setitem(PRESETS, "smoke", replace(PRESETS["smoke"], **sizes, schedule=schedule))
+    preset = replace(PRESETS["smoke"], **sizes, stages=(Stage(schedule),))
+    monkeypatch.setitem(PRESETS, "smoke", preset)
     options = ["--task", "reversal", "--model", "stack", "--preset", "smoke", "-o", tmp_path]
     figures = json.loads(cli("experiment", "transduction", *options, "--json").stdout)
     assert figures["development_coarse"] >= 0.5 > figures["baseline_coarse"]
@@ -112,6 +113,21 @@ def test_a_stack_learns_to_reverse_new_words(cli, tmp_path, monkeypatch):
     assert figures["longest_tested"] > figures["longest_trained"]
     saved = rnn2fsa.load_model(tmp_path / figures["checkpoint"])
     assert saved.transduce("013") == tuple("310")
+
+
+def test_a_deque_finds_reversal_without_short_sources(cli, tmp_path, monkeypatch):
+    """It fails as a queue, starts again as two stacks, and takes those on to longer sources."""
+    opening = PRESETS["standard"].stages[0]
+    stages = (
+        Stage(replace(opening.schedule, steps=200), longest=9),
+        Stage(Schedule(steps=20, rate=0.003, check_every=10)),
+    )
+    sizes = {"training": 10_000, "development": 40, "test": 10, "lengths": SourceLengths(8, 12)}
+    monkeypatch.setitem(PRESETS, "smoke", replace(PRESETS["standard"], **sizes, stages=stages))
+    options = ["--task", "reversal", "--model", "deque", "--preset", "smoke", "-o", tmp_path]
+    figures = json.loads(cli("experiment", "transduction", *options, "--json").stdout)
+    assert figures["development_coarse"] >= 0.8
+    assert figures["steps"] == 200 + figures["development_losses"][-1][0]
 
 
 def test_the_experiment_takes_a_users_grammar(cli, tmp_path):

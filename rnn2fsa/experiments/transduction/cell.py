@@ -1,23 +1,21 @@
 """One cell of the table: train one model on one task, save it and test it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, replace
-
-import numpy as np
-from torch import Tensor
 
 from rnn2fsa.experiments.protocol import Run
 from rnn2fsa.experiments.runner import Trial
 from rnn2fsa.experiments.transduction.pictures import memory_plots
-from rnn2fsa.experiments.transduction.presets import Preset, preset_for
-from rnn2fsa.languages.transduction.tasks import ParallelCorpus, coarse_and_fine
+from rnn2fsa.experiments.transduction.presets import Preset, Stage, preset_for
+from rnn2fsa.languages.transduction.tasks import Pair, ParallelCorpus, coarse_and_fine
 from rnn2fsa.networks.memory.controllers import ControllerShape, MemoryLSTM
 from rnn2fsa.networks.memory.joint import JointNetwork
 from rnn2fsa.networks.memory.transducer import Transducer
 from rnn2fsa.networks.training.trainer import Fitted, seeded
 from rnn2fsa.networks.training.transducing import Transducing
 
-_SOLVED_LOSS = 5e-3  # on development pairs; above it, a deque gets its second start
+_SOLVED_LOSS = 5e-3  # on development pairs; short of it and of its target, a deque starts again
 
 
 def run_cell(corpus: ParallelCorpus, trial: Trial) -> Run:
@@ -29,49 +27,74 @@ def run_cell(corpus: ParallelCorpus, trial: Trial) -> Run:
         width=preset.width,
         layers=(setup.layers or preset.layers) if model == "lstm" else 1,
     )
-    network, fitted = _trained(shape, corpus, preset, trial)
-    steps = fitted.history[-1].step
-    if model == "deque" and fitted.best.score < -_SOLVED_LOSS:
-        second = _trained(shape, corpus, preset, trial, as_stacks=True)
-        steps += second[1].history[-1].step
-        network, fitted = max((network, fitted), second, key=lambda each: each[1].best.score)
+    first, *later = preset.stages
+    network = _untrained(shape, corpus, preset, setup.seed)
+    fits, discarded = [_fit(network, corpus, preset, first, trial)], 0
+    if model == "deque" and fits[0].best.score < min(-_SOLVED_LOSS, first.schedule.target):
+        stacks = _untrained(shape, corpus, preset, setup.seed, as_stacks=True)
+        other = _fit(stacks, corpus, preset, first, trial)
+        if other.best.score > fits[0].best.score:
+            network, fits[0], other = stacks, other, fits[0]
+        discarded = other.history[-1].step
+    fits += [_fit(network, corpus, preset, stage, trial) for stage in later]
     trial.save(network, {"name": "transducer", **asdict(shape)}, corpus.sources, corpus.targets)
     trial.show("decoding")
     trial.found.plots += memory_plots(trial.name, network, corpus)
     return {
         **_figures(Transducer(network, corpus.sources, corpus.targets), corpus, setup.beam),
-        "steps": steps,
-        "stop": fitted.stop,
-        "development_losses": [[check.step, -check.score] for check in fitted.history],
+        "steps": discarded + sum(fitted.history[-1].step for fitted in fits),
+        "stop": fits[-1].stop,
+        "development_losses": _development_losses(fits),
     }
 
 
-def _trained(
+def _untrained(
     shape: ControllerShape,
     corpus: ParallelCorpus,
     preset: Preset,
-    trial: Trial,
+    seed: int,
     *,
     as_stacks: bool = False,
-) -> tuple[JointNetwork, Fitted]:
-    with seeded(trial.setup.seed):
+) -> JointNetwork:
+    with seeded(seed):
         network = JointNetwork(shape, len(corpus.sources), len(corpus.targets))
+        if preset.favours_memory:
+            network.set_sides_apart()
     if isinstance(network.controller, MemoryLSTM):
         network.controller.noise = preset.noise
         if as_stacks:
             network.controller.start_as_stacks()
-    stages = [Transducing(network, _up_to(corpus, n), preset.batch) for n in preset.curriculum]
+        if preset.favours_memory:
+            network.controller.start_forgetful()
+            if as_stacks or shape.model == "stack":
+                network.controller.start_shallow()
+    return network
 
-    def loss(rng: np.random.Generator, step: int) -> Tensor:
-        return stages[step * len(stages) // preset.schedule.steps].loss(rng, step)
 
-    return network, trial.fit(network, loss, stages[-1].score, preset.schedule, preset.optimiser)
+def _fit(
+    network: JointNetwork, corpus: ParallelCorpus, preset: Preset, stage: Stage, trial: Trial
+) -> Fitted:
+    training = _up_to(corpus.training, stage.longest)
+    part = replace(corpus, training=training, development=_up_to(corpus.development, stage.longest))
+    objective = Transducing(network, part, preset.batch)
+    label = f"sources up to {max(len(source) for source, _ in training)}"
+    return trial.fit(
+        network, objective.loss, objective.score, stage.schedule, preset.optimiser, label
+    )
 
 
-def _up_to(corpus: ParallelCorpus, longest: float) -> ParallelCorpus:
+def _up_to(pairs: Sequence[Pair], longest: float) -> Sequence[Pair]:
     """A grammar with no such short source keeps them all."""
-    short = [pair for pair in corpus.training if len(pair[0]) <= longest]
-    return replace(corpus, training=short or corpus.training)
+    return [pair for pair in pairs if len(pair[0]) <= longest] or pairs
+
+
+def _development_losses(fits: Sequence[Fitted]) -> list[list[float]]:
+    """Each check's step and loss, with the steps counted on through the stages."""
+    losses: list[list[float]] = []
+    for fitted in fits:
+        before = losses[-1][0] if losses else 0
+        losses += [[before + check.step, -check.score] for check in fitted.history]
+    return losses
 
 
 def _figures(transducer: Transducer, corpus: ParallelCorpus, beam: int) -> Run:

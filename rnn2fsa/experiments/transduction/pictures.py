@@ -14,7 +14,7 @@ def convergence(task: str, runs: Sequence[Run]) -> Plot:
     losses = {run["model"]: run["development_losses"] for run in runs}
     return Plot(
         name=f"{task}-convergence",
-        caption=f"{task}: the loss on development pairs, which have the training lengths",
+        caption=f"{task}: the loss on development pairs of the lengths that are being trained on",
         x_label="step",
         y_label="nats a target symbol",
         series=[

@@ -6,9 +6,15 @@ from functools import partial
 
 import torch
 
-from rnn2fsa.languages.transduction.tasks import SourceLengths
+from rnn2fsa.languages.transduction.tasks import REORDERINGS, SourceLengths
 from rnn2fsa.networks.training.optimisers import MuonWithAdam
 from rnn2fsa.networks.training.trainer import Optimiser, Schedule
+
+
+@dataclass(frozen=True)
+class Stage:
+    schedule: Schedule
+    longest: float = math.inf  # of the sources that it trains on and is scored on
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,12 +32,15 @@ class Preset:
     width: int
     layers: int  # of lstm
     noise: float  # on pushes and pops
+    favours_memory: bool = False  # in the first weights; needed where no source is short
     batch: int
     optimiser: Optimiser
-    schedule: Schedule
-    # In turn, for equal numbers of steps: the longest source that is trained on. By default, any.
-    curriculum: tuple[float, ...] = (math.inf,)
+    stages: tuple[Stage, ...]
 
+
+_FALLING = Schedule(steps=2500, rate=0.025, final_rate=0.0005, decay=0.03, target=-5e-5)
+# A controller finds the use of its memory all at once, and soonest on short sources.
+_OPENING = Stage(Schedule(steps=600, rate=0.025, decay=0.03, check_every=50, target=-0.05), 12)
 
 _QUICK = Preset(
     symbols=32,
@@ -49,7 +58,7 @@ _QUICK = Preset(
     noise=0.7,
     batch=48,
     optimiser=MuonWithAdam,
-    schedule=Schedule(steps=2500, rate=0.025, final_rate=0.0005, decay=0.03, target=-5e-5),
+    stages=(Stage(_FALLING),),
 )
 
 PRESETS = {
@@ -68,17 +77,22 @@ PRESETS = {
         width=8,
         layers=1,
         batch=16,
-        schedule=Schedule(steps=20, rate=0.03, check_every=10),
+        stages=(Stage(Schedule(steps=20, rate=0.03, check_every=10)),),
     ),
     "quick": _QUICK,
     "standard": replace(
         _QUICK,
         symbols=128,
         lengths=SourceLengths(8, 64),
+        training=80_000,
         development=200,
+        favours_memory=True,
         batch=32,
-        schedule=replace(_QUICK.schedule, steps=2000, check_every=200),
-        curriculum=(12, 12, 24, 64),
+        stages=(
+            _OPENING,
+            Stage(replace(_FALLING, steps=400, final_rate=0.01), 24),
+            Stage(replace(_FALLING, steps=400, rate=0.01, target=-1e-5)),
+        ),
     ),
     "paper": Preset(
         symbols=128,
@@ -96,7 +110,9 @@ PRESETS = {
         noise=0,
         batch=10,
         optimiser=partial(torch.optim.RMSprop, alpha=0.95),
-        schedule=Schedule(steps=100_000, rate=1e-3, check_every=500, patience=40, target=-1e-4),
+        stages=(
+            Stage(Schedule(steps=100_000, rate=1e-3, check_every=500, patience=40, target=-1e-4)),
+        ),
     ),
 }
 
@@ -105,8 +121,12 @@ def preset_for(name: str, task: str) -> Preset:
     preset = PRESETS[name]
     if name in ("quick", "standard") and task in ("addition", "program"):
         # Arithmetic takes more examples, and has no longer words for a lower loss to help with.
-        schedule = replace(_QUICK.schedule, rate=0.02, target=-5e-3)
-        return replace(_QUICK, training=150_000, size=96, layers=1, batch=128, schedule=schedule)
+        stage = Stage(replace(_FALLING, rate=0.02, target=-5e-3))
+        return replace(_QUICK, training=150_000, size=96, layers=1, batch=128, stages=(stage,))
+    if name == "standard" and task not in REORDERINGS:
+        # A grammar has more to learn, and most of its sources are short.
+        stage = Stage(replace(_FALLING, steps=1500, rate=0.02))
+        return replace(preset, training=20_000, stages=(_OPENING, stage))
     return preset
 
 

@@ -15,6 +15,7 @@ MAX_LAYERS = 8
 _POP_BIAS = -1.0
 # At the top and at the bottom. With few pushes at the bottom, a deque grows into a queue.
 _PUSH_BIASES = (1.0, -3.0)
+_FORGETFUL_BIAS = -2.0  # of the forget gates
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +68,14 @@ class MemoryLSTM(nn.Module):
     def start_as_stacks(self) -> None:
         """With equal pushes at both ends, a deque grows into two stacks instead."""
         self.act.bias.view(self.ends, -1).detach()[:, 0] = _PUSH_BIASES[0]
+
+    def start_forgetful(self) -> None:
+        """The cells hold little, so the memory pays off before they learn to do without it."""
+        self.feed.bias.detach()[self.size : 2 * self.size] += _FORGETFUL_BIAS
+
+    def start_shallow(self) -> None:
+        """Pushes as weak as the pops leave a stack's older vectors in reach. A queue runs dry."""
+        self.act.bias.view(self.ends, -1).detach()[:, 0] = _POP_BIAS
 
     def initial_state(self, batch: int) -> State:
         seen = nn.functional.pad(self.start[0], (0, self.read_size))

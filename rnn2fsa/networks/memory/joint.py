@@ -20,6 +20,14 @@ class JointNetwork(nn.Module):
         self.output = nn.Linear(shape.size, shape.size)
         self.fc = nn.Linear(shape.size, targets + 1)
 
+    def set_sides_apart(self) -> None:
+        """Before training, shift each side's embeddings by one random vector.
+
+        A controller can then tell reading from writing at once, and so when to push and to pop.
+        """
+        for table in (self.source, self.target):
+            table.weight.detach().add_(torch.randn(table.embedding_dim))
+
     def forward(self, sources: Tensor, targets: Tensor) -> Tensor:
         """(words, m) and (words, n) give (words, n + 1, outputs): the target, then the end."""
         outputs = unrolled(self.controller, self.embedded(sources, targets))
