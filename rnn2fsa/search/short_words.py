@@ -76,7 +76,7 @@ class Exhaustive:
 
     def __init__(self, comparison: Comparison) -> None:
         self.agrees_up_to = -1  # all words of this length or less were tried, and none was wrong
-        self.finished = False  # and there are no others
+        self.finished = False  # and there are no others, and each had an answer
         self._comparison = comparison
 
     def run(self) -> WrongWords:
@@ -92,8 +92,8 @@ class Exhaustive:
             if faults:
                 return
             self.agrees_up_to = length
-            self.finished = not count or length == comparison.longest
-            if self.finished:
+            if not count or length == comparison.longest:
+                self.finished = comparison.meter.shortest_unanswered > length
                 return
 
     def _wrong(self, block: _Block) -> WordBatch:

@@ -72,3 +72,16 @@ def test_nan_on_the_empty_word_can_be_left_out():
 
     found = rnn2fsa.extract(share_of_a, alphabet="ab", ignore_empty=True, budget=BUDGET)
     assert rnn2fsa.compare(found.rule.automaton, "[ab]*a", ignore_empty=True)
+
+
+def test_running_every_word_proves_nothing_where_one_has_no_answer():
+    def verdict(model, **options):
+        return rnn2fsa.verify(model, "[01]*", budget=Budget(seconds=0.5), **options).verdict
+
+    def unless_empty(word):
+        return 2.0 if word else np.nan
+
+    assert verdict(unless_empty, alphabet="01", max_length=3) == "undecided"
+    assert verdict(unless_empty, alphabet="01", max_length=3, ignore_empty=True) == "proved"
+    assert verdict(exploding(pooling="mean"), within="1*", max_length=50) == "undecided"
+    assert verdict(exploding(pooling="mean"), within="1*", max_length=30) == "proved"
