@@ -75,12 +75,20 @@ def test_symbols_that_only_look_like_shorthand(labels):
     assert graph(*zip("prs", labels, "rsq", strict=True)).run(labels)
 
 
-@pytest.mark.parametrize("label", ["*", "other", "!a", "a|bc"])
+@pytest.mark.parametrize("label", ["*", "other", "!a", "a|bc", "SYN|ACK"])
 def test_a_label_that_could_be_either_is_refused_unless_the_graph_is_complete(label):
     edges = [("p", "a", "q"), ("p", label, "p"), ("q", "a", "q")]
     with pytest.raises(InputError, match="could be one symbol"):
         graph(*edges)
     assert graph(*edges, ("q", label, "p")).run([label, "a"])
+
+
+@pytest.mark.parametrize("mark", ["|", ";", "+", " "])
+@pytest.mark.parametrize("pairs", [("00", "01", "10", "11"), ("00", "01"), ("01", "10")])
+def test_pairs_of_digits_are_no_lists(mark, pairs):
+    first, *others = labels = [mark.join(pair) for pair in pairs]
+    automaton = graph(("p", first, "q"), *(("p", label, "p") for label in others))
+    assert list(automaton.alphabet) == labels and automaton.run([*others, first])
 
 
 def test_a_regex_and_a_bar_that_could_mark_outputs_are_refused():

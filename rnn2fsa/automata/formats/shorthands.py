@@ -5,7 +5,7 @@ Each could also be the name of one symbol, so the rest of the graph decides, or 
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rnn2fsa.automata.determinise import Edge
 from rnn2fsa.automata.formats.labelled import one_symbol_each
@@ -13,8 +13,11 @@ from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.automata.spelling import quoted
 from rnn2fsa.errors import InputError
 
+_Lists = dict[str, Sequence[str | None]]
+
 _SYMBOL = r"(?:\w+|[^\s|,])"
 _OPTIONS = re.compile(rf"{_SYMBOL}(?:(?: ?\| ?| or | ?\u2228 ?){_SYMBOL})+")
+_FLAGS = re.compile(r"[A-Z]\w+(\|[A-Z][A-Z0-9_]+)+")  # as in SYN|ACK, which is one message
 _CHARACTERS = re.compile(r"\w(?: ?([+;/ ]) ?\w)(?: ?\1 ?\w)*|\[\w\w+\]|\{\w(?:, ?\w)*\}")
 _REGEX = re.compile(r"(\(.+\)|\[.+\]|\.|Σ)[*+]|\\[dws][*+]?")
 _THE_REST = re.compile(
@@ -51,8 +54,8 @@ def spelled_out(edges: Sequence[Edge], kind: type[Automaton], accepts: bool) -> 
     return _without_wildcards(one_symbol_each(split, kind))
 
 
-def _lists(edges: Sequence[Edge], labels: set[str]) -> dict[str, Sequence[str | None]]:
-    lists: dict[str, Sequence[str | None]] = {}
+def _lists(edges: Sequence[Edge], labels: set[str]) -> _Lists:
+    lists: _Lists = {}
     read, is_complete = _read_by_state(edges), _is_complete(edges)
     for label in sorted(labels):
         inner = label[1:-1] if label[0] + label[-1] == "()" else label
@@ -61,7 +64,7 @@ def _lists(edges: Sequence[Edge], labels: set[str]) -> dict[str, Sequence[str | 
             is_beside_a_part = any(
                 label in own and own.intersection(parts) for own in read.values()
             )
-            if max(map(len, parts)) == 1 or not is_beside_a_part:
+            if max(map(len, parts)) == 1 or not (is_beside_a_part or _FLAGS.fullmatch(inner)):
                 lists[label] = parts
             elif not is_complete:
                 raise _ambiguous(label, "several symbols")
@@ -69,9 +72,21 @@ def _lists(edges: Sequence[Edge], labels: set[str]) -> dict[str, Sequence[str | 
             parts = re.findall(r"\w", inner)
             is_sum = re.match(r"\w ?[+;]", inner)
             is_only_set = len(labels) == 1 and re.match(r"\{|\[[0-9]+\]", inner)
-            if len(set(parts)) == len(parts) and (is_sum or is_only_set or labels & {*parts}):
+            if is_sum or is_only_set or labels & {*parts}:
                 lists[label] = parts
-    return lists
+    tuples = {_marks(label) for label in lists if _is_a_tuple(label, lists, read.values())}
+    return {label: parts for label, parts in lists.items() if _marks(label) not in tuples}
+
+
+def _is_a_tuple(label: str, lists: _Lists, read: Iterable[set[str]]) -> bool:
+    """No list repeats a symbol, as `0|0` does, and no state reads both `0|1` and `1|0` as lists."""
+    parts = list(lists[label])
+    turned = {other for other, its in lists.items() if its == parts[::-1]}
+    return len(set(parts)) < len(parts) or any(label in own and own & turned for own in read)
+
+
+def _marks(label: str) -> frozenset[str]:
+    return frozenset(re.sub(r"[\w ]", "", label))
 
 
 def _without_wildcards(edges: list[Edge]) -> list[Edge]:
