@@ -106,12 +106,25 @@ def test_a_step_without_weights_is_refused_until_it_is_called_unused(name, value
         {"config": {"residual": True, "activation": "tanh", "embed_scale": 1.0, "pad_idx": -100}},
         {"config": {"dropout": 0.5, "batch_first": True, "clip": 5, "normalize": True}},
         {"scheduler": {"threshold": 0.1}, "label2id": {"reverse": 1, "attention": 1}},
+        {"word2count": {"the": 9, "attention": 1}, "move_to_idx": {"forward": 0, "backward": 1}},
+        {"seen": {"flip": 1, "attention": 1} | {f"w{n}": n for n in range(40)}},
+        {"config": {"use_attention": False, "attn_type": "dot", "gate_activation": "nn.Sigmoid()"}},
     ],
-    ids=str,
+    ids=lambda settings: str(settings)[:60],
 )
 def test_settings_that_change_nothing_are_passed_over(settings):
     owner = Owner(outputs=2)
     assert load_model(owner.saved | settings).answer(OTHER_WORDS) == owner.answers(OTHER_WORDS)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [{"attention": False, "self_attention": True}, {"self_attention": False, "attn_type": "dot"}],
+    ids=str,
+)
+def test_a_switch_that_is_off_hides_no_other_attention(config):
+    with pytest.raises(InputError, match="speaks of attention"):
+        load_model(Owner().saved | {"config": config})
 
 
 def test_saved_rows_for_markers_and_padding_are_asked_about():

@@ -3,6 +3,7 @@
 It is assumed not to, unless a saved setting says that it does.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from rnn2fsa.loading.inference.wiring import Wiring
 from rnn2fsa.loading.options import FROM, Assumption, ModelOptions, listed
 
 _COARSE = (torch.float16, torch.bfloat16)
+_SIGMOID = re.compile(r"(\w+\.)*(sigmoid|logistic)(\(\))?")
 
 
 def _is_on(value: str | float) -> bool:
@@ -42,6 +44,7 @@ class _Step(NamedTuple):
     names: str  # a regex for the settings that speak of it
     is_set: Callable[[str | float], bool] = _is_on
     fits: Callable[[Wiring], bool] = lambda _: True
+    switch: str = ""  # a regex for a setting which, if off, leaves the choice of a variant idle
 
 
 _STEPS = (
@@ -54,6 +57,7 @@ _STEPS = (
         "attention",
         r"(self_)?(attention|attn)(_(type|mode|method|model))?",
         lambda value: value == 1 or "dot" in str(value),
+        switch="attention|attn",
     ),
     _Step("normalisation", r"(layer|rms|l2)_?norm|normali[sz]e_(emb|hidden|state)\w*"),
     _Step(
@@ -69,7 +73,7 @@ _STEPS = (
     _Step(
         "other gates",
         r"(recurrent|gate)_activation",
-        lambda value: isinstance(value, str) and value != "sigmoid",
+        lambda value: isinstance(value, str) and not _SIGMOID.fullmatch(value),
         lambda wiring: any(level.directions[0].gates > 1 for level in wiring.levels),
     ),
     _Step(
@@ -98,7 +102,9 @@ def unfollowed_settings(contents: Contents, wiring: Wiring, options: ModelOption
 
 def _steps_set(contents: Contents, wiring: Wiring) -> Iterator[tuple[str, Setting]]:
     for step in _STEPS:
-        settings = dict.fromkeys(saved_settings(contents.beside, step.names))
+        settings = list(dict.fromkeys(saved_settings(contents.beside, step.names)))
+        if step.switch and any(not s.value for s in saved_settings(contents.beside, step.switch)):
+            settings = [s for s in settings if not isinstance(s.value, str)]
         yield from ((step.text, s) for s in settings if step.is_set(s.value) and step.fits(wiring))
 
 
