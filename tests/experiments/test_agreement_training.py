@@ -139,10 +139,13 @@ def test_the_lstms_finish_first_and_are_not_trained_again(tmp_path, monkeypatch)
     setup = Setup(preset="standard", tasks=tasks, models=models, folder=tmp_path)
     with pytest.raises(KeyboardInterrupt):
         run_study(study.STUDY, setup)
-    runs = run_study(study.STUDY, setup).runs
+    results = run_study(study.STUDY, setup)
+    runs = results.runs
     assert begun == [
         *("number-lstm", "language-model-lstm", "number-elman"),
         *("number-elman", "language-model-elman"),
     ]
     assert [(run["task"], run["model"]) for run in runs] == [(t, m) for t in tasks for m in models]
     assert [run["steps"] for run in runs] == [1, 1, 3, 1]
+    warned = {table.title for table in results.tables if "lstm 3, elman 1" in table.note}
+    assert warned == {"language-model, by kind of case"}

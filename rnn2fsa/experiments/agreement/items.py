@@ -85,7 +85,8 @@ def plain_items(words: Words) -> Iterator[Item]:
 
 def english_verbs(words: Iterable[str]) -> dict[str, int]:
     """The number of both present forms of each main verb, known by its form in -ing."""
-    known, numbers = dict.fromkeys(words), {}
+    known = dict.fromkeys(words)
+    numbers: dict[str, int] = {}
     for stem in filter(english_number, known):
         gerunds = (f"{stem}ing", f"{stem.removesuffix('e')}ing", f"{stem}{stem[-1]}ing")
         if len(stem) > 2 and any(gerund in known for gerund in gerunds):

@@ -48,7 +48,7 @@ class NextWord(nn.Module):
 
     def forward(self, states: Tensor, words: Tensor) -> Tensor:
         """The log probability of each word after its state."""
-        classes = self.classes(states).float().log_softmax(dim=1)
+        classes: Tensor = self.classes(states).float().log_softmax(dim=1)
         own = self.own_class[words]
         shared = classes[:, : len(_CLASSES)] + self._within_classes().index_select(1, words).T
         alone = classes.gather(1, own.clamp(min=0)[:, None])[:, 0]

@@ -104,9 +104,9 @@ def tables(runs: Sequence[Run]) -> list[ResultTable]:
     for task, group in groupby(runs, lambda run: run["task"]):
         first, *others = group
         beside = [Column(run["model"], run["model"], "share") for run in others]
-        note = f"Of the {first['model']}." + " The other models' accuracy is beside it." * bool(
-            others
-        )
+        note = f"Of the {first['model']}."
+        if others:
+            note += f" The other models' accuracy is beside it.{_unequal_steps([first, *others])}"
         for title, key, columns in (
             ("test set", "sets", [Column("set", "set")]),
             ("kind of case", "breakdowns", [Column(key, key) for key in ("by", "value", "set")]),
@@ -122,17 +122,25 @@ def tables(runs: Sequence[Run]) -> list[ResultTable]:
     return made
 
 
+def _unequal_steps(runs: Sequence[Run]) -> str:
+    if len({run["steps"] for run in runs}) == 1:
+        return ""
+    steps = ", ".join(f"{run['model']} {run['steps']:,}" for run in runs)
+    return f" Their steps differ ({steps}), so this does not compare the cells."
+
+
 def attractor_plots(runs: Sequence[Run]) -> Iterator[Plot]:
     for task, group in groupby(runs, lambda run: run["task"]):
-        series = []
-        for run in group:
+        series, of_task = [], list(group)
+        for run in of_task:
             rows = [r for r in run["breakdowns"] if r["by"] == "attractors" and r["balanced"]]
             counts = [int(row["value"]) for row in rows]
             series.append(Series(run["model"], counts, [100 * row["balanced"] for row in rows]))
         if len(counts) > 1:
             yield Plot(
                 name=f"{task}-attractors",
-                caption=f"{task}: the mean of the accuracies on singular and on plural subjects.",
+                caption=f"{task}: the mean of the accuracies on singular and on plural subjects."
+                + _unequal_steps(of_task),
                 x_label="attractors",
                 y_label="balanced accuracy, %",
                 series=[*series, Series("chance", counts, [50] * len(counts), is_control=True)],

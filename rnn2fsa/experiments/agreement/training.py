@@ -134,14 +134,14 @@ class Objective(nn.Module):
         return -float(np.average(losses, weights=weights))
 
     def vectors(self, symbols: Tensor, forget: float = 0) -> Tensor:
-        distinct, places = symbols.unique(return_inverse=True)
+        distinct, places = torch.unique(symbols, return_inverse=True)
         return embedding(places, self.words(distinct, forget))
 
     def states(self, *batches: WordBatch) -> list[tuple[Tensor, Tensor]]:
         """For each batch, the state at each word, and which places are not padding."""
         padded = [Padded.of(batch, self.device) for batch in batches]
         vectors = self.vectors(torch.cat([s.flatten() for s, _ in padded]), self.recipe.forget)
-        parts = vectors.split([symbols.numel() for symbols, _ in padded])
+        parts = torch.split(vectors, [symbols.numel() for symbols, _ in padded])
         found = []
         for inputs, (_, within) in zip(parts, padded, strict=True):
             inputs = self._dropped(inputs.view(*within.shape, -1))
@@ -212,7 +212,8 @@ class _Supervised(Objective):
             tags = self.tensor(self.examples.tags.take(which).symbols)
             joint = self.recipe.tagging * cross_entropy(self.tagger(read.pop()), tags)
         states = torch.cat(read)
-        before_verbs = encoded.offsets[:-1] + [item.verb - 1 for item in items]
+        before_verbs = np.array([item.verb - 1 for item in items])
+        before_verbs += encoded.offsets[:-1]
         if self.recipe.language_model:
             # The verb may be flipped or borrowed, so it is not predicted.
             unsure = np.concatenate([before_verbs, encoded.offsets[1:] - 1])
