@@ -41,4 +41,19 @@ def mirrored(rows: Tensor, within: Tensor) -> Tensor:
     """Each text backwards, with its padding still last. That is faster than packing."""
     steps = torch.arange(within.shape[1], device=within.device)
     places = (within.sum(dim=1, keepdim=True) - 1 - steps) % len(steps)
-    return rows.gather(1, places.view(*places.shape, *[1] * (rows.dim() - 2)).expand_as(rows))
+    return at_places(rows, places)
+
+
+def at_places(rows: Tensor, places: Tensor) -> Tensor:
+    """Each text's rows at its own `places`. Whole rows are copied, which `gather` cannot do."""
+    firsts = rows.shape[1] * torch.arange(len(rows), device=rows.device)
+    taken = rows.flatten(0, 1).index_select(0, (places + firsts[:, None]).flatten())
+    return taken.view(*places.shape, *rows.shape[2:])
+
+
+def distinct_rows(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """With each row's position among them. This is far faster than `torch.unique`."""
+    values = np.ascontiguousarray(rows.cpu().numpy())
+    keys = values.view(f"V{values.itemsize * values.shape[1]}")[:, 0]
+    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    return rows[firsts], torch.as_tensor(which, device=rows.device)

@@ -135,3 +135,45 @@ def test_a_fixed_premise_changes_no_answer_and_what_reads_one_way_is_stepped(mod
     assert isinstance(teacher, Stepper) == (model != "lexical" and "two-way" not in model)
     if isinstance(teacher, Stepper):
         assert np.allclose(Stepper.scores(teacher, batch), wanted, atol=1e-4)
+
+
+STEPPED = [model for model in MODELS if model != "lexical" and "two-way" not in model]
+
+
+def stepper(model, premise, symbols):
+    vocabulary = Alphabet(["<unk>", "a", "dog", "runs", "cat", "fast"])
+    pair_model = EntailmentModel(module_of(model), vocabulary, ("x", "y", "z"), "cpu")
+    return pair_model.fastest(FixedText(pair_model, premise, Alphabet(symbols)))
+
+
+def phrases(words):
+    return st.lists(st.sampled_from(words), min_size=1, max_size=3).map(" ".join)
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from(STEPPED),
+    phrases(["a", "dog", "zebu"]),
+    st.lists(phrases(["a", "dog", "zebu", "cat", "yak"]), min_size=1, max_size=3, unique=True),
+    st.data(),
+)
+def test_stepping_answers_each_prefix_as_the_model_does_alone(model, premise, symbols, data):
+    teacher = stepper(model, premise, symbols)
+    word = data.draw(st.lists(st.sampled_from(symbols), max_size=5))
+    start = teacher.initial_states(1)
+    states = np.vstack([start, teacher.trace(start, WordBatch.encode(teacher.alphabet, [word]))])
+    for length, scores in enumerate(teacher.read(states)):
+        alone = teacher.scores(WordBatch.encode(teacher.alphabet, [word[:length]]))
+        assert np.allclose(scores, alone[0], atol=1e-3)
+    assert teacher.read(teacher.step(states[:0], np.zeros(0, int))).shape == (0, 3)
+
+
+@pytest.mark.parametrize("model", STEPPED)
+def test_an_average_of_states_behaves_as_the_one_that_it_is_close_to(model):
+    """Growth moves its centres to such averages."""
+    teacher = stepper(model, "a dog runs", ["a", "dog", "cat"])
+    state = teacher.advance(teacher.initial_states(1), WordBatch.of([[1, 0]]))
+    close = np.float32(1 - 1e-6) * state + np.float32(1e-6) * teacher.initial_state
+    assert np.allclose(teacher.read(close), teacher.read(state), atol=1e-3)
+    after = (teacher.read(teacher.step(each, np.array([2]))) for each in (close, state))
+    assert np.allclose(*after, atol=1e-3)

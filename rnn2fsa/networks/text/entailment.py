@@ -6,12 +6,11 @@ row, so that they still match themselves and no other.
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import dropout, embedding
 
-from rnn2fsa.networks.batching import Padded
+from rnn2fsa.networks.batching import Padded, distinct_rows
 from rnn2fsa.networks.text.attention import AdditiveAttention
 
 BASELINES = ("lexical", "hypothesis-only", "independent")
@@ -93,7 +92,7 @@ class EntailmentNetwork(nn.Module):
         second = self.inputs(hypotheses, _found_in(hypotheses, premises))
         distinct = premises
         if one_premise:
-            found, which = _distinct_rows(found & self.shape.matches)
+            found, which = distinct_rows(found & self.shape.matches)
             distinct = Padded(premises.words[: len(found)], premises.within[: len(found)])
         first = self.inputs(distinct, found)
         if self.is_conditional:
@@ -229,14 +228,6 @@ def _reader(size: int) -> nn.LSTM:
 def _found_in(texts: Padded, others: Padded) -> Tensor:
     same = (texts.words[:, :, None] == others.words[:, None]) & others.within[:, None]
     return same.any(dim=2) & texts.within
-
-
-def _distinct_rows(marks: Tensor) -> tuple[Tensor, Tensor]:
-    """With each row's position among them."""
-    packed = np.ascontiguousarray(np.packbits(marks.cpu().numpy(), axis=1))
-    keys = packed.view(f"V{packed.shape[1]}")[:, 0]
-    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
-    return marks[firsts], torch.as_tensor(which, device=marks.device)
 
 
 def with_ones(inputs: Tensor) -> Tensor:

@@ -44,8 +44,9 @@ def shared_word_sets(phrases: WordBatch, is_shared: Sequence[bool]) -> list[froz
 class SteppedEntailment(SteppedText):
     """A premise's word may be told whether the hypothesis has it, which only its end settles.
 
-    So the premise is read in a version for each set of shared words. A state is the number of the
-    set so far, and the reader's state under each version that can still come true.
+    So the premise is read in a version for each set of shared words. A state is the set so far,
+    and the reader's state under each version that can still come true. The set is one-hot, since
+    extraction also steps from averages of states.
     """
 
     @torch.no_grad()
@@ -59,7 +60,7 @@ class SteppedEntailment(SteppedText):
     ) -> None:
         """`premise`, and `rows` for the listed words, are positions in the vocabulary."""
         super().__init__(whole)
-        self._module, self._size = module, module.shape.size
+        self._module, self._size, self._count = module, module.shape.size, len(sets)
         self._can_come = np.array([[so_far <= version for version in sets] for so_far in sets])
         added = [max(sets, key=len) & set(phrase.tolist()) for phrase in whole.phrases]
         self._next_set = np.array([[sets.index(each | new) for new in added] for each in sets])
@@ -78,7 +79,7 @@ class SteppedEntailment(SteppedText):
             start[:, : 2 * self._size] = torch.cat([hidden[0], cell[0]], dim=1)
             delimiters = np.full(len(sets), len(rows))
             start = self._after(start, delimiters, np.arange(len(sets)))
-        self._start = np.concatenate([np.zeros(1, np.float32), start.numpy().ravel()])
+        self._start = np.concatenate([np.arange(len(sets)) == 0, start.numpy().ravel()])
 
     @property
     def initial_state(self) -> Floats:
@@ -86,19 +87,19 @@ class SteppedEntailment(SteppedText):
 
     @torch.no_grad()
     def step(self, states: Floats, symbols: Ints) -> Floats:
-        sets = self._next_set[states[:, 0].astype(int), symbols]
+        sets = self._next_set[self._sets_so_far(states), symbols]
         rows, versions = np.nonzero(self._can_come[sets])
         going_on = torch.from_numpy(self._by_version(states)[rows, versions])
         for going, words in self.whole.phrases.take(symbols[rows]).by_step():
             going_on[going] = self._after(going_on[going], words, versions[going])
         after = np.zeros_like(states)
-        after[:, 0] = sets
+        after[np.arange(len(sets)), sets] = 1
         self._by_version(after)[rows, versions] = going_on.numpy()
         return after
 
     @torch.no_grad()
     def read(self, states: Floats) -> Floats:
-        module, versions = self._module, states[:, 0].astype(int)
+        module, versions = self._module, self._sets_so_far(states)
         true = torch.from_numpy(self._by_version(states)[np.arange(len(states)), versions])
         hidden, _, *seen = torch.split(true, self._size, dim=1)
         if module.shape.model == "independent":
@@ -108,9 +109,12 @@ class SteppedEntailment(SteppedText):
         scores: Tensor = module.fc(module.hidden(torch.cat([*seen, hidden], dim=1)).tanh())
         return scores.numpy()
 
+    def _sets_so_far(self, states: Floats) -> Ints:
+        return np.asarray(states[:, : self._count].argmax(axis=1))
+
     def _by_version(self, states: Floats) -> Floats:
-        versions = len(self._can_come)
-        return states[:, 1:].reshape(len(states), versions, (states.shape[1] - 1) // versions)
+        count = self._count
+        return states[:, count:].reshape(len(states), count, states.shape[1] // count - 1)
 
     def _after(self, states: Tensor, words: Ints, versions: Ints) -> Tensor:
         hidden, cell, *reading = torch.split(states, self._size, dim=1)
