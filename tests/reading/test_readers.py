@@ -146,6 +146,9 @@ def test_the_deep_lstm_is_stepped(question):
     teacher = reader.fastest(FixedText(reader, question, symbols))
     words = WordBatch.encode(symbols, [w for n in range(4) for w in product(symbols, repeat=n)])
     assert np.allclose(Stepper.scores(teacher, words), teacher.scores(words), atol=1e-4)
+    prefixes = WordBatch.of([[2], [2, 0], [2, 0, 1]])
+    states = teacher.trace(teacher.initial_states(1), prefixes.take(slice(2, 3)))
+    assert np.allclose(teacher.read(states), teacher.scores(prefixes), atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,9 @@ from rnn2fsa.networks.protocol import Model
 
 MAX_FIXED_WORDS, MAX_FREE_WORDS, MAX_SYMBOL_WORDS = 200, 5000, 30
 
+WORDS_AT_ONCE = 10_000
+
 _WORD = re.compile(r"\w+(?=n't\b)|n't\b|'s\b|\w+|\S")
-_WORDS_AT_ONCE = 10_000
 
 
 def split_text(text: str) -> Word:
@@ -144,12 +145,16 @@ class FixedText(Model):
             raise InputError("None of the listed words can be an answer. List some that can.")
         self.unknown = model.unknown((*self.fixed, *self.words))
 
+    def spelled(self, words: WordBatch) -> WordBatch:
+        """Each as a text, in positions of `self.words`."""
+        phrases = self.phrases.take(words.symbols)
+        return WordBatch(phrases.symbols, phrases.offsets[words.offsets])
+
     @torch.no_grad()
     def scores(self, words: WordBatch) -> Floats:
-        spelled = self.phrases.take(words.symbols)
-        texts = WordBatch(spelled.symbols, spelled.offsets[words.offsets])
+        texts = self.spelled(words)
         order = np.argsort(texts.lengths, kind="stable")
-        parts = np.cumsum(texts.lengths[order] + len(self.fixed)) // _WORDS_AT_ONCE
+        parts = np.cumsum(texts.lengths[order] + len(self.fixed)) // WORDS_AT_ONCE
         scores = np.empty((len(texts), len(self.classes)), np.float32)
         for which in filter(len, np.split(order, np.flatnonzero(np.diff(parts)) + 1)):
             scores[which] = self._model.pair_scores(self.fixed, self.words, texts.take(which))
