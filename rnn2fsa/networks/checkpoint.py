@@ -41,6 +41,7 @@ ARCHITECTURES = {
     "language model": "rnn2fsa.networks.training.language_modelling",
     "entailment": "rnn2fsa.networks.text.entailment_model",
     "reader": "rnn2fsa.networks.text.readers",
+    "pointing reader": "rnn2fsa.networks.text.pointing",
 }
 
 

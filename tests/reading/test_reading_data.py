@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -183,6 +184,16 @@ def test_word_distance_saves_what_is_left_of_each_penalty():
     question = asked("A won gold and then B lost", f"{BLANK} won gold")
     assert baselines.distance(question, penalty=8) == [8 + 8, 3 + 3]
     assert baselines.distance(question, penalty=4) == [4 + 4, 0]
+
+
+def test_exclusive_distance_skips_the_questions_entities_and_breaks_ties_by_count():
+    named = asked("A lost , B B won", f"{BLANK} B won")
+    assert baselines.outcomes(partial(baselines.exclusive_distance, penalty=8), [named], 0).all()
+    assert not baselines.outcomes(partial(baselines.distance, penalty=8), [named], 0).any()
+    a, b = baselines.exclusive_distance(asked("B A A", f"{BLANK} won"), penalty=8)
+    assert a > b
+    a, b = baselines.exclusive_distance(asked("A A A B won", f"{BLANK} won"), penalty=8)
+    assert a < b
 
 
 def test_ties_favour_no_position():

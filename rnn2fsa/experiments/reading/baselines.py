@@ -16,8 +16,8 @@ from rnn2fsa.networks.text.entities import BLANK
 
 Baseline = Callable[[Question], list[float]]
 
-_PENALTIES = (8, 2, 4, 16, 32)  # the published one first, to win a tie
-_TUNING_QUESTIONS = 1000
+_PENALTIES = (8, 1, 2, 4, 16, 32)  # the published one first, to win a tie
+_TUNING_QUESTIONS = 4000
 
 
 def frequency(question: Question) -> list[float]:
@@ -49,6 +49,12 @@ def distance(question: Question, penalty: int) -> list[float]:
     return _by_words(question, lambda word: saved[places[word]].max() if word in places else -1)
 
 
+def exclusive_distance(question: Question, penalty: int) -> list[float]:
+    """Word distance among the choices that `exclusive` counts, and then its counts."""
+    pairs = zip(distance(question, penalty), exclusive(question), strict=True)
+    return [saved + n / (len(question.passage) + 1) if n else -np.inf for saved, n in pairs]
+
+
 def triples(question: Question) -> list[float]:
     """The best match of a triple decides, and then the exclusive frequency."""
     best: Counter[str] = Counter()
@@ -60,13 +66,16 @@ def triples(question: Question) -> list[float]:
 
 
 BY_NAME: dict[str, Callable[..., list[float]]] = {
-    baseline.__name__: baseline for baseline in (frequency, exclusive, distance, triples)
+    baseline.__name__.replace("_", "-"): baseline
+    for baseline in (frequency, exclusive, distance, exclusive_distance, triples)
 }
 
 
-def best_penalty(development: Sequence[Question], seed: int) -> int:
+def best_penalty(
+    baseline: Callable[..., list[float]], development: Sequence[Question], seed: int
+) -> int:
     some = development[:: -(-len(development) // _TUNING_QUESTIONS)]
-    return max(_PENALTIES, key=lambda n: outcomes(partial(distance, penalty=n), some, seed).sum())
+    return max(_PENALTIES, key=lambda n: outcomes(partial(baseline, penalty=n), some, seed).sum())
 
 
 def outcomes(baseline: Baseline, questions: Sequence[Question], seed: int) -> Bools:

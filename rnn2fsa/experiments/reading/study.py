@@ -21,7 +21,7 @@ from rnn2fsa.networks.text.readers import Reader
 from rnn2fsa.networks.text.reading_networks import READERS
 
 TASKS = tuple(data.NAMES)
-MODELS = ("frequency", "exclusive", "distance", "triples", *READERS)
+MODELS = (*baselines.BY_NAME, *READERS)
 
 _USUAL = ("babi1", "babi2")  # the ones that can be generated, too
 _SHOWN_WORDS, _MOST_SHOWN_WORDS = 35, 400  # in a heat map's two texts
@@ -96,17 +96,16 @@ def _task_names(setup: Setup, files: dict[str, list[Path]]) -> list[str]:
 
 
 def _baseline(model: str, task: ReadingTask, seed: int) -> tuple[Bools, Run]:
-    more = {}
-    if model == "distance":
-        more["penalty"] = baselines.best_penalty(task.parts.development, seed)
-    baseline = partial(baselines.BY_NAME[model], **more)
-    return baselines.outcomes(baseline, task.parts.test, seed), more
+    baseline, more = baselines.BY_NAME[model], {}
+    if model.endswith("distance"):
+        more["penalty"] = baselines.best_penalty(baseline, task.parts.development, seed)
+    return baselines.outcomes(partial(baseline, **more), task.parts.test, seed), more
 
 
 def _reader(encoded: EncodedTask, trial: Trial) -> tuple[Bools, Run]:
     network, fitted = encoded.train(trial)
     reader = Reader(network, encoded.vocabulary, encoded.task.answers)
-    architecture = {"name": "reader", **asdict(network.shape)}
+    architecture = {"name": network.architecture, **asdict(network.shape)}
     trial.save(network, architecture, reader.alphabet, reader.classes)
     if trial.model in ("attentive", "impatient"):
         trial.found.plots += _heat_maps(reader, encoded.task, trial)

@@ -19,7 +19,8 @@ from rnn2fsa.experiments.text.fitting import train
 from rnn2fsa.experiments.text.layers import Batches
 from rnn2fsa.experiments.text.vocabulary import commonest_words
 from rnn2fsa.networks.text import reading_networks as networks
-from rnn2fsa.networks.text.entities import entities_of, is_entity
+from rnn2fsa.networks.text.entities import BLANK, entities_of, is_entity
+from rnn2fsa.networks.text.pointing import PointingNetwork
 from rnn2fsa.networks.text.reading_networks import ReaderShape, ReadingNetwork
 from rnn2fsa.networks.training.optimisers import MuonWithAdam
 from rnn2fsa.networks.training.trainer import Fitted, seeded
@@ -30,7 +31,8 @@ _TEXT_DROPOUT = 0.2  # bAbI's few words need none
 
 @dataclass(frozen=True, kw_only=True)
 class Preset:
-    size: int
+    babi_size: int
+    text_size: int
     rate: float
     babi_steps: int
     text_steps: int
@@ -38,24 +40,26 @@ class Preset:
     words: int  # that are known, beside markers; a task without entities keeps all
     files: int  # that are read for each part
     made_questions: int
+    decay: float = 0.2  # of the weights, on text
+    points: bool = True  # whether attention gives the answer, where that is an entity
 
 
 PRESETS = {
     "smoke": Preset(
-        size=8, rate=1e-2, babi_steps=16, text_steps=16, epochs=2, words=100, files=300,
-        made_questions=300,
+        babi_size=8, text_size=8, rate=1e-2, babi_steps=16, text_steps=16, epochs=2, words=100,
+        files=300, made_questions=300,
     ),
     "quick": Preset(
-        size=32, rate=2e-2, babi_steps=1500, text_steps=400, epochs=5, words=300, files=10_000,
-        made_questions=12_000,
+        babi_size=32, text_size=32, rate=2e-2, babi_steps=1500, text_steps=400, epochs=5, words=300,
+        files=10_000, made_questions=12_000,
     ),
     "standard": Preset(
-        size=64, rate=1e-2, babi_steps=2000, text_steps=5000, epochs=8, words=3000, files=50_000,
-        made_questions=12_000,
+        babi_size=64, text_size=32, rate=1e-2, babi_steps=2000, text_steps=5000, epochs=3,
+        words=1000, files=50_000, made_questions=12_000,
     ),
     "paper": Preset(
-        size=256, rate=1e-3, babi_steps=30_000, text_steps=200_000, epochs=30, words=120_000,
-        files=1_000_000, made_questions=12_000,
+        babi_size=256, text_size=256, rate=1e-3, babi_steps=30_000, text_steps=200_000, epochs=30,
+        words=120_000, files=1_000_000, made_questions=12_000, decay=0, points=False,
     ),
 }  # fmt: skip
 
@@ -69,7 +73,7 @@ class EncodedTask:
         self.markers = max(len(entities_of(q.passage + q.query)) for q in every)
         ranked = commonest_words(w for q in task.parts.training for w in {*q.passage, *q.query})
         plain = [word for word in ranked if not is_entity(word)]
-        common = plain[: preset.words] if self.markers else plain
+        common = [BLANK, *plain[: preset.words]] if self.markers else plain
         self.vocabulary = networks.vocabulary_of([*task.answers, *common], self.markers)
         self.training, self.development, self.test = (
             _Questions(part, self.vocabulary) for part in vars(task.parts).values()
@@ -78,11 +82,12 @@ class EncodedTask:
     def train(self, trial: Trial) -> tuple[ReadingNetwork, Fitted]:
         reader, setup = trial.model, trial.setup
         preset, is_babi, questions = self.preset, bool(self.task.answers), self.training
-        shape = ReaderShape(
-            reader=reader, size=preset.size, markers=self.markers, copies=self.task.copies
-        )
+        size = preset.babi_size if is_babi else preset.text_size
+        shape = ReaderShape(reader=reader, size=size, markers=self.markers, copies=self.task.copies)
+        points = preset.points and self.markers > 0 and reader != "deep-lstm"
+        kind = PointingNetwork if points else ReadingNetwork
         with seeded(setup.seed):
-            network = ReadingNetwork(shape, len(self.vocabulary), 0 if is_babi else _TEXT_DROPOUT)
+            network = kind(shape, len(self.vocabulary), 0 if is_babi else _TEXT_DROPOUT)
         batches = Batches(questions.lengths)
 
         def loss(rng: np.random.Generator, step: int) -> Tensor:
@@ -94,9 +99,10 @@ class EncodedTask:
             return float(self.development.outcomes(network, setup.seed).mean())
 
         most = min(preset.text_steps, -(-preset.epochs * len(questions.answers) // _BATCH))
-        steps = preset.babi_steps if is_babi else most
+        steps, decay = (preset.babi_steps, 0.0) if is_babi else (most, preset.decay)
         muon = partial(MuonWithAdam, tables=[network.embedding.weight])
-        return network, train(trial, network, loss, score, steps, preset.rate, muon, target=1)
+        fitted = train(trial, network, loss, score, steps, preset.rate, muon, target=1, decay=decay)
+        return network, fitted
 
 
 class _Questions:
@@ -108,7 +114,7 @@ class _Questions:
         self.answers = np.array(
             [q.choices.index(q.answer) if q.answer in q.choices else -1 for q in questions]
         )
-        self.lengths = np.array([len(q.passage) for q in questions])
+        self.lengths = np.array([len(q.passage) + len(q.query) for q in questions])
 
     def scores(self, network: ReadingNetwork, which: Ints, rng: np.random.Generator) -> Tensor:
         examples = [self._examples[index] for index in which]

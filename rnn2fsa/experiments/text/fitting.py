@@ -24,6 +24,7 @@ def train(
     *,
     label: str = "training",
     target: float = math.inf,
+    decay: float = 0.0,
 ) -> Fitted:
     """The rate falls to a twentieth, and the best of a few checks is kept.
 
@@ -31,7 +32,7 @@ def train(
     """
     apart = min(math.ceil(steps / _CHECKS), _MOST_STEPS_APART)
     schedule = Schedule(
-        steps=steps, rate=rate, final_rate=rate / 20, check_every=apart, target=target
+        steps=steps, rate=rate, final_rate=rate / 20, decay=decay, check_every=apart, target=target
     )
     if trial.setup.preset == "standard" and trial.setup.device == "cpu" and has_bfloat16():
         loss = torch.autocast("cpu", torch.bfloat16)(loss)

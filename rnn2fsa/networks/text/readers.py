@@ -103,7 +103,8 @@ class Reader(PairModel):
         example, device = encoded(self.alphabet, passage, query, [()]), self._device
         if (weights := self._network.forward(batched([example], device))[1]) is None:
             return None
-        rows = query if self._shape.reader == "impatient" else ("(all)",)
+        words = query if self._shape.reader == "impatient" else ()
+        rows = (*words, "(all)")[: weights.shape[1]]
         return Attention(rows, passage, weights[0].detach().cpu().numpy())
 
     def _asked(self, fixed: Word, words: Sequence[str]) -> tuple[Word, list[Word], bool]:

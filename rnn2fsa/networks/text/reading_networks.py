@@ -19,9 +19,9 @@ from torch.nn.functional import dropout
 from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.alphabet import Alphabet, Word
 from rnn2fsa.automata.batch import WordBatch
-from rnn2fsa.networks.batching import Padded, at_ends, mirrored
+from rnn2fsa.networks.batching import Padded, at_ends, distinct_rows, mirrored
 from rnn2fsa.networks.recurrent.classifier import MAX_UNITS, embedding
-from rnn2fsa.networks.text.attention import AdditiveAttention, Attended
+from rnn2fsa.networks.text.attention import AdditiveAttention
 from rnn2fsa.networks.text.entities import UNKNOWN, entities_of
 
 READERS = ("deep-lstm", "uniform", "attentive", "impatient")
@@ -102,6 +102,8 @@ def permuted(batch: Batch, markers: int, rng: np.random.Generator) -> Batch:
 
 
 class ReadingNetwork(nn.Module):
+    architecture = "reader"  # its name in a checkpoint
+
     def __init__(self, shape: ReaderShape, words: int, forgetting: float = 0.0) -> None:
         """`forgetting` is the dropout of embeddings in training."""
         super().__init__()
@@ -109,7 +111,7 @@ class ReadingNetwork(nn.Module):
         self.embedding = embedding(words, shape.size)
         nn.init.uniform_(self.embedding.weight, -_SPREAD, _SPREAD)
         is_deep = shape.reader == "deep-lstm"
-        self.core = DeepLstm(shape.size) if is_deep else _Attending(shape.reader, shape.size)
+        self.core = DeepLstm(shape.size) if is_deep else Attending(shape.reader, shape.size)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor | None]:
         """Scores, (questions, choices), and any attention, (questions, looks, passage words)."""
@@ -151,7 +153,7 @@ class DeepLstm(nn.Module):
         return self.joint(torch.cat(ends, dim=1)), None
 
 
-class _Attending(nn.Module):
+class Attending(nn.Module):
     """g = tanh(W [r; u]) + the words seen. u encodes the question; r is read from the passage."""
 
     def __init__(self, reader: str, size: int) -> None:
@@ -168,29 +170,38 @@ class _Attending(nn.Module):
     def forward(self, batch: Batch, embed: Embed) -> tuple[Tensor, Tensor]:
         within, asked = batch.passages != PADDING, batch.queries != PADDING
         vectors = embed(batch.passages)
-        passage = self.passage(vectors, within)
-        if not self.training and (batch.queries == batch.queries[:1]).all():  # a fixed question
-            query = self.query(embed(batch.queries[:1]), asked[:1]).expand(len(asked), -1, -1)
-        else:
-            query = self.query(embed(batch.queries), asked)
+        passage, query = self.passage(vectors, within), self.encoded_queries(batch.queries, embed)
         ahead, back = query.chunk(2, dim=2)
         whole = torch.cat([at_ends(ahead, asked), back[:, 0]], dim=1)
-        if self.reader == "uniform":
-            weights = (within / within.sum(dim=1, keepdim=True).clamp(min=1))[:, None]
-            reading = (weights @ passage)[:, 0]
-        elif self.reader == "attentive":
-            reading, weights = self.attention(self.attention.over(passage, within), whole)
-            weights = weights[:, None]
+        if self.reader == "impatient":
+            reading, weights = self.reread(passage, within, query, asked)
         else:
-            reading, weights = self._reread(self.attention.over(passage, within), query, asked)
+            reading, weights = self.read(passage, within, whole)
         seen = (weights @ vectors).sum(dim=1) / weights.sum(dim=(1, 2)).clamp(min=1)[:, None]
         return self.joint(torch.cat([reading, whole], dim=1)).tanh() + seen, weights
 
-    def _reread(self, passage: Attended, query: Tensor, asked: Tensor) -> tuple[Tensor, Tensor]:
+    def encoded_queries(self, queries: Tensor, embed: Embed) -> Tensor:
+        """A fixed question is encoded once for each way in which its entities get markers."""
+        distinct, which = (queries, slice(None)) if self.training else distinct_rows(queries)
+        states: Tensor = self.query(embed(distinct), distinct != PADDING)
+        return states[which]
+
+    def read(self, passage: Tensor, within: Tensor, query: Tensor) -> tuple[Tensor, Tensor]:
+        """r = Y weights, in one look."""
+        if self.reader == "uniform":
+            weights = (within / within.sum(dim=1, keepdim=True).clamp(min=1))[:, None]
+            return (weights @ passage)[:, 0], weights
+        reading, weights = self.attention(self.attention.over(passage, within), query)
+        return reading, weights[:, None]
+
+    def reread(
+        self, passage: Tensor, within: Tensor, query: Tensor, asked: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """r = Y weights + tanh(W r), at each word of the question."""
+        attended = self.attention.over(passage, within)
         reading, looks = self.first_reading.expand(len(query), -1), []
         for word, is_word in zip(query.unbind(1), asked[..., None].unbind(1), strict=True):
-            found, weights = self.attention(passage, torch.cat([word, reading], dim=1))
+            found, weights = self.attention(attended, torch.cat([word, reading], dim=1))
             reading = torch.where(is_word, found + self.carry(reading).tanh(), reading)
             looks.append(weights)
         return reading, torch.stack(looks, dim=1) * asked[..., None]
