@@ -29,8 +29,7 @@ COLUMNS = (
     "seed",
     "states",
     "program against the task",
-    f"right of {LONG_SOURCES} long: program",
-    "network",
+    f"network right, of {LONG_SOURCES} long",
     "followed up to",
     "mostly up to",
     "CPU seconds",
@@ -58,15 +57,16 @@ def measured(path: Path, task: str, length: int) -> list[object]:
         return sum(map(operator.eq, writer.transduce_all(sources), targets))
 
     if not isinstance(result, ProgramExtraction):
-        return ["no program", "", "", right(network), "", "", seconds]
+        return ["no program", "", right(network), "", "", seconds]
     program, following = result.rule.automaton, result.evidence
     checked = rnn2fsa.verify_transducer(program, task, max_length=length)
     verdict = f"proved up to {length}" if checked.verdict == "proved" else checked.verdict
     for fault in checked.faults:
         verdict = f"wrong at length {len(fault.word)}"
         verdict += ", as the network is" * (network.transduce(fault.word) != fault.expected)
+        verdict += f"; right on {right(program)} of {LONG_SOURCES} long"
     lengths = following.follows_up_to, following.mostly_up_to
-    return [program.size, verdict, right(program), right(network), *lengths, seconds]
+    return [program.size, verdict, right(network), *lengths, seconds]
 
 
 def main() -> None:

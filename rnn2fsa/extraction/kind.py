@@ -38,6 +38,10 @@ class Kind(ABC, Generic[T]):
         """A note for a user who chose no kind, if this one would suit the model better."""
         return None
 
+    def fingerprint(self, model: Model) -> str | None:
+        """Of its weights, for a run folder, if neither a proof's nor its answers identify it."""
+        return None
+
     def still_holds(self, result: T, model: Model) -> bool:
         """Whether the model gives the answers that a stored result reports of it."""
         claims = [(fault.word, fault.network) for fault in result.faults]

@@ -19,6 +19,7 @@ from rnn2fsa.languages.random_dfa import random_dfa
 from rnn2fsa.languages.regex import graph_to_dfa, regex_to_dfa
 from rnn2fsa.languages.regex_syntax import RegexGraph
 from rnn2fsa.languages.regular import RegularGrammar
+from rnn2fsa.languages.transduction.relations import TASKS
 
 __all__ = [
     "Grammar",
@@ -131,7 +132,9 @@ def _mistake(text: str) -> str | None:
     close = plain and difflib.get_close_matches(text.lower(), grammar_names(), 1, 0.7)
     if close or _LIKE_A_NAME.fullmatch(text):
         names = ", ".join([*grammar_names(), "random:STATES:SYMBOLS:SEED"])
-        return f"No grammar or file is named '{text}'. The names are {names}."
+        tasks = difflib.get_close_matches(text.lower(), TASKS, 1, 0.7)
+        hint = f" A transducer can be verified against the task {tasks[0]}." if tasks else ""
+        return f"No grammar or file is named '{text}'. The names are {names}.{hint}"
     return None
 
 

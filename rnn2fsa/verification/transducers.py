@@ -9,6 +9,7 @@ from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.automata.spelling import counted
 from rnn2fsa.budget import BudgetSpent, Meter
 from rnn2fsa.display import Displayed
+from rnn2fsa.errors import InputError
 from rnn2fsa.languages.transduction.relations import Relation
 from rnn2fsa.search.sources import LONGEST_SOURCE, SourceFault, SourceSearch, Writer, source_ranges
 from rnn2fsa.verification.decide import Verdict
@@ -25,7 +26,7 @@ class TransducerVerification(Displayed):
 
     verdict: Verdict
     faults: tuple[SourceFault, ...]  # the shortest that was found, if any
-    agrees_up_to: int  # every source of this length or less gets a right target
+    agrees_up_to: int  # every source up to this length gets a right target; 0 if there is none
     by_shape: bool  # whether that follows from one run of a program for each length
     tested: int
     longest_tested: int
@@ -48,7 +49,7 @@ def decide_transducer(
     seed: int = 0,
     is_right_at: Callable[[int], bool] | None = None,
 ) -> TransducerVerification:
-    """`is_right_at` may prove a whole length without running its sources."""
+    """`is_right_at` may prove a length that has sources, without running them."""
     search = SourceSearch(writer, relation, Random(seed), meter)
     all_lengths = min(relation.longest, float("inf") if max_length is None else max_length)
     longest = int(min(all_lengths, max_length or LONGEST_SOURCE))
@@ -63,13 +64,18 @@ def decide_transducer(
         reason = "it was interrupted"
     faults = [search.faults[min(search.faults)]] if search.faults else []
     is_proved = turns.agrees_up_to >= all_lengths
+    if is_proved and not turns.has_sources:
+        raise InputError(
+            f"The task has no source of up to {counted(longest, 'symbol')}, so there is nothing "
+            "to verify. Allow a greater length."
+        )
     verdict: Verdict = "differs" if faults else "proved" if is_proved else "undecided"
     return TransducerVerification(
         verdict=verdict,
         faults=tuple(
             replace(fault, shortest=len(fault.word) == turns.agrees_up_to + 1) for fault in faults
         ),
-        agrees_up_to=turns.agrees_up_to,
+        agrees_up_to=turns.agrees_up_to if turns.has_sources else 0,
         by_shape=turns.by_shape,
         tested=search.tested.total(),
         longest_tested=max(search.tested, default=0),
@@ -86,6 +92,12 @@ class _Turns:
     ) -> None:
         self._search, self._longest, self._is_right_at = search, longest, is_right_at
         self.agrees_up_to, self.by_shape = 0, False
+
+    @property
+    def has_sources(self) -> bool:
+        """Whether the task has any at the lengths that are settled."""
+        tested = self._search.tested
+        return self.by_shape or any(length <= self.agrees_up_to for length in tested)
 
     @property
     def _open_up_to(self) -> int:

@@ -29,7 +29,7 @@ def extract_in_folder(
     finished: Callable[[Result[Any]], Result[Any]],
 ) -> Result[Any]:
     model, words = request.model, request.words
-    by_weights = _fingerprint(model)
+    by_weights = kind.fingerprint(model) or _fingerprint(model)
     with run_folder(
         run,
         model=by_weights or _by_answers(model, request.max_length),

@@ -113,6 +113,6 @@ def _proof_by_shape(writer: Writer, relation: Relation) -> Callable[[int], bool]
 
 def _moves_right(program: MemoryProgram, reordering: Rewriting, length: int) -> bool:
     if length % reordering.unit:
-        return True
+        return False
     positions = reordering.function(tuple(map(str, range(length))))
     return program.pattern(program.classes[:1] * length) == tuple(map(int, positions))

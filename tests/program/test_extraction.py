@@ -6,13 +6,15 @@ import pytest
 import rnn2fsa
 from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.extraction.kinds import kind_named
+from rnn2fsa.extraction.program.finding import counterexamples
+from rnn2fsa.extraction.program.observing import Observation
 from rnn2fsa.extraction.program.result import Following, LengthCount
 from rnn2fsa.languages.transduction.tasks import REORDERINGS
 from rnn2fsa.networks.memory.controllers import ControllerShape
 from rnn2fsa.networks.memory.joint import JointNetwork
 from rnn2fsa.networks.memory.transducer import Transducer
 from rnn2fsa.networks.training.trainer import seeded
-from tests.program.made import NETWORKS, SAMPLES
+from tests.program.made import NETWORKS, SAMPLES, program_of, reversing
 
 BUDGET = rnn2fsa.Budget(queries=2500)
 
@@ -118,6 +120,27 @@ def test_the_command_prints_draws_stores_and_reports(cli, tmp_path, monkeypatch)
     assert again["counterexamples"] == [list(fault.word) for fault in stored.faults]
     refused = cli("extract", options[0], "--learner", "kv")
     assert refused.exit_code == 2 and "--kind moore" in refused.stderr
+
+
+def test_a_run_folder_keeps_its_program_from_a_short_run_and_another_network(tmp_path):
+    def extracted(network, queries):
+        budget = rnn2fsa.Budget(queries=queries)
+        return rnn2fsa.extract(network, max_length=9, budget=budget, run=tmp_path)
+
+    network = rnn2fsa.load_model(NETWORKS / "copy-queue.pt")
+    program = extracted(network, 1500).rule.automaton
+    short = extracted(NETWORKS / "copy-queue.pt", 200)
+    assert short.rule.automaton == program and "too short" in short.warnings[0]
+    network._network.fc.bias.detach().add_(1)  # which changes no answer
+    with pytest.raises(rnn2fsa.InputError, match="another model"):
+        extracted(network, 1500)
+    assert rnn2fsa.load_extraction(tmp_path).rule.automaton == program
+
+
+def test_a_round_shows_only_a_source_that_gets_another_target():
+    examples = {("a", "a"): ("a", "a"), ("a", "b"): ("a", "b")}
+    copying = Observation((0, 0), (0, 1), 1, None, None, examples)
+    assert list(counterexamples(program_of(reversing()), [copying])) == [("a", "b")]
 
 
 def test_a_stored_run_opens():

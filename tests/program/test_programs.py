@@ -76,6 +76,9 @@ def changed(number, **changes):
         (changed(1, write="a"), 'Give a "write" just where'),
         (changed(1, pushes=[]), "A key is"),
         (changed(4, sees=[0]), "where instruction 4 does"),
+        (changed(4, sees=[]), "where instruction 4 does"),
+        (changed(3, sees=[]), "where instruction 4 does"),
+        (changed(1, push=["top"] * 9), "may each list 8"),
         (changed(4, pop=["top"]), "It stops"),
     ],
 )
@@ -83,6 +86,11 @@ def test_a_wrong_file_is_refused(changes, message, cli, tmp_path):
     (path := tmp_path / "p.json").write_text(json.dumps(reversing(**changes)))
     result = cli("run", path, "ab")
     assert result.exit_code == 2 and message in result.stderr
+
+
+def test_a_repeated_condition_counts_once():
+    repeated = changed(3, reads=["written"] * 3, sees=[0] * 3)
+    assert program_of(reversing(**repeated)) == program_of(reversing())
 
 
 def test_a_symbol_that_the_controller_holds_can_be_written():

@@ -82,6 +82,17 @@ def test_a_program_that_renames_a_symbol_is_not_proved():
         assert result.counterexamples == (("c",),)
 
 
+def test_nothing_is_claimed_of_lengths_that_have_no_source(cli, tmp_path):
+    (grammar := tmp_path / "g.itg").write_text("S -> a/a b/b c/c")
+    for against, longest in ((grammar, 2), ("bigram", 1)):
+        refused = cli("verify", REVERSING, "--against", against, "--max-length", longest)
+        assert refused.exit_code == 2 and "nothing to verify" in refused.stderr
+    differs = cli("verify", REVERSING, "--against", grammar).stdout
+    assert "No shorter source is wrong" in differs and "It is right" not in differs
+    proved = cli("verify", REVERSING, "--against", "bigram", "--max-length", 3).stdout
+    assert proved.startswith("Proved") and "the task's sources of up to 3 symbols" in proved
+
+
 def test_against_a_grammar(cli):
     path = NETWORKS / "dropping-queue.pt"
     result = cli(
@@ -158,6 +169,7 @@ def test_listing_and_parsing_agree_with_deriving(rules):
     [
         (SAMPLES / "checkpoint-1.pt", ["copy"], "Only a transducer"),
         (REVERSING, ["svo"], "cannot read"),
+        (REVERSING, ["reversl"], "the task reversal"),
         (REVERSING, ["missing.itg"], "missing.itg"),
         (REVERSING, ["copy", "--within", "a*"], "are for languages"),
         (REVERSING, ["copy", "-o", "r.html"], "are for languages"),

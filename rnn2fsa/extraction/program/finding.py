@@ -8,7 +8,7 @@ from rnn2fsa.automata.alphabet import Word
 from rnn2fsa.budget import Meter
 from rnn2fsa.extraction.program.automaton import MemoryProgram
 from rnn2fsa.extraction.program.control import ControlLearner
-from rnn2fsa.extraction.program.observing import LONGEST_SHAPE, Observer
+from rnn2fsa.extraction.program.observing import LONGEST_SHAPE, Observation, Observer
 from rnn2fsa.extraction.program.readings import Places, move_readings
 from rnn2fsa.extraction.program.result import ProgramRung
 from rnn2fsa.extraction.program.symbols import NoProgram, symbol_roles
@@ -60,7 +60,7 @@ def better_programs(
             for program, wrong in learner.hypotheses(
                 reading, watches, looks_while_reading=looks, max_states=min(max_states, affordable)
             ):
-                word = wrong[0].example if wrong else None
+                word = next(counterexamples(program, wrong), None)
                 request.on_round(RoundReport("the traces", program.size, word, model.alphabet))
                 error = len(wrong) / len(observations)
                 price = error + _PRICE_OF_A_STATE * program.size
@@ -68,6 +68,14 @@ def better_programs(
                 if price < least and error <= _MOST_ERROR:
                     least, is_exact = price, not wrong
                     yield ProgramRung(program, error)
+
+
+def counterexamples(program: MemoryProgram, wrong: Sequence[Observation]) -> Iterator[Word]:
+    """Two patterns give the same target where a source repeats a symbol."""
+    for observation in wrong:
+        for source, target in observation.examples.items():
+            if program.transduce(source) != target:
+                yield source
 
 
 def most_states(request: Request) -> int:

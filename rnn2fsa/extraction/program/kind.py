@@ -25,6 +25,7 @@ from rnn2fsa.extraction.result import Result, Stop
 from rnn2fsa.extraction.stopping import until_stopped, why_stopped
 from rnn2fsa.loading.opening import OpenedModel
 from rnn2fsa.networks.memory.transducer import MAX_SOURCE_LENGTH, Transducer
+from rnn2fsa.networks.protocol import Model
 from rnn2fsa.search.sources import LONGEST_SOURCE, SourceFault
 
 _OWN_TO_LEARN_FROM = 200  # the shortest of one half of the user's words
@@ -56,8 +57,19 @@ class ProgramKind(Kind[Any]):
                 f"No program is proposed: {reason}. The Moore machine describes only the first "
                 "symbol that the network writes."
             )
+        if isinstance(request.earlier, ProgramExtraction):
+            request = replace(request, earlier=None)
         result: Result[Any] = kind_named("moore").extract(request, meter)
         return replace(result, notes=(note, *result.notes))
+
+    def fingerprint(self, model: Model) -> str:
+        """Every network that has learned a task writes the same first symbols."""
+        assert isinstance(model, Transducer)
+        return model.fingerprint
+
+    def still_holds(self, result: ProgramExtraction, model: Model) -> bool:
+        assert isinstance(model, Transducer)
+        return all(model.transduce(fault.word) == fault.network for fault in result.faults)
 
     def pack(self, result: ProgramExtraction) -> tuple[Header, Arrays]:
         return {

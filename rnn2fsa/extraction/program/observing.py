@@ -37,7 +37,7 @@ class Observation:
     regularity: float  # the share of its sources whose whole target has that pattern
     pushes: Floats  # (steps, ends), with the top first
     pops: Floats
-    example: Word
+    examples: dict[Word, Word]  # sources, and the targets that the network wrote
 
 
 def _without_irregular_odd_lengths(observations: list[Observation]) -> list[Observation]:
@@ -121,4 +121,5 @@ class Observer:
         moves = self._model.moves(sources, targets)
         pushes, pops = moves.pushes.mean(axis=1), moves.pops.mean(axis=1)
         regularity = float(fits.sum() / _SOURCES_A_SHAPE)
-        return Observation(shape, tuple(pattern), regularity, pushes, pops, sources[0])
+        examples = dict(zip(sources, targets, strict=True))
+        return Observation(shape, tuple(pattern), regularity, pushes, pops, examples)

@@ -1,5 +1,6 @@
 """A program as JSON. `docs/programs.md` describes the fields."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -21,12 +22,17 @@ from rnn2fsa.extraction.program.workspace import (
     Action,
     Instruction,
     Place,
+    Tag,
 )
 
 MAX_STATES, MAX_CLASSES, MAX_INSTRUCTIONS = 500, 64, 2_500
+MAX_MOVES = 8  # pops, and pushes, of one step
 
 _PLACE_LIMITS = {"depth": MAX_DEPTH, "age": MAX_AGE, "delay": MAX_DELAY}
 _INSTRUCTION_KEYS = ("from", "reads", "sees", "write", "pop", "push", "to")
+
+# By state and input: for each thing that may be seen, the number of the instruction that applies.
+_Taken = dict[tuple[int, Tag], dict[Tag | None, int]]
 
 
 def place_fields(place: Place) -> dict[str, Any]:
@@ -55,10 +61,11 @@ def checked_arguments(content: dict[str, Any]) -> dict[str, Any]:
             f"There are {len(rows):,} instructions. Give at most {MAX_INSTRUCTIONS:,}."
         )
     numbers, instructions = sorted(set(classes) - {None}), []
+    taken: _Taken = defaultdict(dict)
     for number, row in enumerate(rows, 1):
         try:
             instructions.append(_instruction(row, size, memory, numbers, targets))
-            _refuse_overlap(instructions)
+            _take_cases(instructions[-1], number, taken)
         except InputError as error:
             raise InputError(f"Instruction {number}: {error}") from None
     return {
@@ -79,7 +86,7 @@ def _instruction(
 ) -> Instruction:
     row = {"sees": [], "pop": [], "push": []} | _object(row, _INSTRUCTION_KEYS)
     tags = [START, SEPARATOR, WRITTEN, *classes]
-    reads, write = _several(row, "reads", tags), row.get("write")
+    reads, write = _distinct(row, "reads", tags), row.get("write")
     if isinstance(write, dict):
         write = _place(write, memory)
     elif write is not None:
@@ -88,6 +95,8 @@ def _instruction(
         _several(row, "pop", POPPED_ENDS[memory]),
         _several(row, "push", PUSHED_ENDS[memory]),
     )
+    if max(len(pops), len(pushes)) > MAX_MOVES:
+        raise InputError(f'"pop" and "push" may each list {MAX_MOVES} ends. Take some out.')
     if "to" not in row or not reads:
         raise InputError('It needs an input in "reads", and a state or null in "to". Add them.')
     if row["to"] is None:
@@ -100,19 +109,21 @@ def _instruction(
     return Instruction(
         _one_of(row.get("from"), range(size), '"from"'),
         reads,
-        _several(row, "sees", [NOTHING, *tags]) or None,
+        _distinct(row, "sees", [NOTHING, *tags]) or None,
         Action(write, pops, pushes),
         None if row["to"] is None else _one_of(row["to"], range(size), '"to"'),
     )
 
 
-def _refuse_overlap(instructions: Sequence[Instruction]) -> None:
-    """Of the last with any before it."""
-    last = instructions[-1]
-    for number, other in enumerate(instructions[:-1], 1):
-        are_apart = other.sees and last.sees and set(other.sees).isdisjoint(last.sees)
-        if other.state == last.state and set(other.reads) & set(last.reads) and not are_apart:
-            raise InputError(f"It applies where instruction {number} does. Keep one.")
+def _take_cases(instruction: Instruction, number: int, taken: _Taken) -> None:
+    """Refuses one that applies where an earlier one does."""
+    own: dict[Tag | None, int] = dict.fromkeys(instruction.sees or [None], number)
+    for reads in instruction.reads:
+        earlier = taken[instruction.state, reads]
+        if shared := earlier.keys() if None in own else earlier.keys() & {None, *own}:
+            other = min(earlier[sees] for sees in shared)
+            raise InputError(f"It applies where instruction {other} does. Keep one.")
+        earlier |= own
 
 
 def _place(fields: Any, memory: str) -> Place:
@@ -140,6 +151,10 @@ def _list(content: dict[str, Any], key: str) -> list[Any]:
 
 def _several(content: dict[str, Any], key: str, allowed: Collection[Any]) -> tuple[Any, ...]:
     return tuple(_one_of(each, allowed, f'An entry of "{key}"') for each in _list(content, key))
+
+
+def _distinct(content: dict[str, Any], key: str, allowed: Collection[Any]) -> tuple[Any, ...]:
+    return tuple(dict.fromkeys(_several(content, key, allowed)))
 
 
 def _one_of(value: Any, allowed: Collection[Any], name: str) -> Any:

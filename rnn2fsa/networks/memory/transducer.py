@@ -1,5 +1,6 @@
 """A trained network that writes a word for a word, and the kind of checkpoint that holds one."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -39,6 +40,14 @@ class Transducer(WordWriter):
     @property
     def kind(self) -> str:
         return "program" if self.memory else super().kind
+
+    @property
+    def fingerprint(self) -> str:
+        """Of its symbols and weights."""
+        digest = hashlib.sha256(repr((list(self.alphabet), self.classes, self.memory)).encode())
+        for weight in self._network.state_dict().values():
+            digest.update(weight.cpu().numpy().tobytes())
+        return digest.hexdigest()
 
     def moves(self, sources: Sequence[Word], targets: Sequence[Word]) -> ControllerMoves:
         """Along pairs whose sources have one length, as their targets do."""

@@ -7,14 +7,14 @@ from rnn2fsa.verification.transducers import TransducerVerification
 
 def transducer_lines(result: TransducerVerification) -> list[str]:
     subject = "program" if isinstance(result.writer, MemoryProgram) else "network"
-    limit = f"of up to {counted(result.agrees_up_to, 'symbol')}"
+    sources, limit = "all the task's sources", f"of up to {counted(result.agrees_up_to, 'symbol')}"
     method = "Each of those sources was run."
     if result.by_shape:
         method = "It tells no symbols apart, so one run settles all the sources of a length."
     if result.verdict == "proved":
-        sources = f"source {limit}" if result.agrees_up_to == result.max_length else "source"
-        return [f"Proved: the {subject} writes a right target for every {sources}.", method]
-    certain = [f"It is right on every source {limit}. {method}"] * (result.agrees_up_to > 0)
+        sources += f" {limit}" * (result.agrees_up_to == result.max_length)
+        return [f"Proved: the {subject} writes a right target for {sources}.", method]
+    certain = [f"It is right on {sources} {limit}. {method}"] * (result.agrees_up_to > 0)
     tested = counted(result.tested, "source")
     if result.verdict == "undecided":
         found = (
