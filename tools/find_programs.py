@@ -63,7 +63,7 @@ def measured(path: Path, task: str, length: int) -> list[object]:
     verdict = f"proved up to {length}" if checked.verdict == "proved" else checked.verdict
     for fault in checked.faults:
         verdict = f"wrong at length {len(fault.word)}"
-        verdict += ", as the network is" * (network.transduce(fault.word) != fault.expected)
+        verdict += ", as the network is" * (network.transduce_all([fault.word]) != [fault.expected])
         verdict += f"; right on {right(program)} of {LONG_SOURCES} long"
     lengths = following.follows_up_to, following.mostly_up_to
     return [program.size, verdict, right(network), *lengths, seconds]
