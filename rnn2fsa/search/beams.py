@@ -1,5 +1,8 @@
 """A search that hidden states guide: it extends words that go somewhere new, or nearly go wrong."""
 
+from collections.abc import Callable
+from typing import Protocol
+
 import numpy as np
 
 from rnn2fsa.arrays import Floats, Ints
@@ -25,15 +28,25 @@ class BeamSearch(SearchTest):
         return beam(comparison, self._depth, self._rng)
 
 
-def beam(comparison: Comparison, depth: int, rng: np.random.Generator) -> WrongWords:
+class Choice(Protocol):
+    """Which words a beam extends. It may remember those of earlier lengths."""
+
+    def __call__(self, vectors: Floats, states: Ints, gaps: Floats, count: int) -> Ints: ...
+
+
+def beam(
+    comparison: Comparison,
+    depth: int,
+    rng: np.random.Generator,
+    way: Callable[[int, np.random.Generator], Choice] | None = None,
+) -> WrongWords:
     """Yields after each length, and ends with the first at which it meets wrong words."""
     network, table, meter = comparison.stepper, comparison.table, comparison.meter
     if network is None:
         return
     vectors, states = network.initial_states(1), np.zeros(1, np.int64)
-    words = np.zeros((1, 0), np.int32)
-    planes = rng.standard_normal((vectors.shape[1], _HASH_BITS)).astype(np.float32)
-    visits = np.zeros(1 << _HASH_BITS, np.int32)
+    choose = (way or RareCells)(vectors.shape[1], rng)
+    levels: list[tuple[Ints, Ints]] = []  # each kept word's parent and last symbol
     for length in range(1, comparison.capped(depth) + 1):
         steps = int(min(_STEPS_A_LEVEL, comparison.symbols_at_once, meter.queries_left / 8 + 1))
         parents, symbols = np.nonzero(table.live[table.transitions[states]])
@@ -44,19 +57,39 @@ def beam(comparison: Comparison, depth: int, rng: np.random.Generator) -> WrongW
         parents, symbols = parents[tried], symbols[tried]
         vectors = network.step(vectors[parents], symbols)
         states = table.transitions[states[parents], symbols]
-        words = np.column_stack([words[parents], symbols.astype(np.int32)])
         scores = network.read(vectors)
-        wrong = comparison.misread(scores, states, length)
-        yield WordBatch.of_rows(words[wrong][:16])
-        if wrong.any():
+        if len(wrong := np.flatnonzero(comparison.misread(scores, states, length))):
+            yield _spelled([*levels, (parents, symbols)], wrong[:16])
             return
-        sides = np.tanh(vectors) @ planes > 0
-        cells = (sides @ (1 << np.arange(_HASH_BITS)) + 7919 * states) % len(visits)
-        gaps = margins(scores, table.wanted[states])
+        yield WordBatch.of([])
         count = max(steps // min(len(comparison.alphabet), 64), 2)
-        kept = _most_promising(states, cells, gaps, visits[cells] + rng.random(len(cells)), count)
-        visits[cells[kept]] += 1
-        vectors, states, words = vectors[kept], states[kept], words[kept]
+        kept = choose(vectors, states, margins(scores, table.wanted[states]), count)
+        vectors, states = vectors[kept], states[kept]
+        levels.append((parents[kept], symbols[kept]))
+
+
+def _spelled(levels: list[tuple[Ints, Ints]], which: Ints) -> WordBatch:
+    columns = []
+    for parents, symbols in reversed(levels):
+        columns.append(symbols[which])
+        which = parents[which]
+    return WordBatch.of_rows(np.column_stack(columns[::-1]).astype(np.int32))
+
+
+class RareCells:
+    """Random planes cut the hidden states into cells, whose visits are counted."""
+
+    def __init__(self, width: int, rng: np.random.Generator) -> None:
+        self._planes = rng.standard_normal((width, _HASH_BITS)).astype(np.float32)
+        self._visits, self._rng = np.zeros(1 << _HASH_BITS, np.int32), rng
+
+    def __call__(self, vectors: Floats, states: Ints, gaps: Floats, count: int) -> Ints:
+        sides = np.tanh(vectors) @ self._planes > 0
+        cells = (sides @ (1 << np.arange(_HASH_BITS)) + 7919 * states) % len(self._visits)
+        visits = self._visits[cells] + self._rng.random(len(cells))
+        kept = _most_promising(states, cells, gaps, visits, count)
+        self._visits[cells[kept]] += 1
+        return kept
 
 
 def _most_promising(states: Ints, cells: Ints, gaps: Floats, visits: Floats, count: int) -> Ints:

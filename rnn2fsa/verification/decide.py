@@ -1,6 +1,7 @@
 """Searches and the prover take turns until one of them settles it."""
 
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 from typing import Literal
 
 import numpy as np
@@ -156,7 +157,7 @@ class _Turns:
         self._tasks = [
             _Task(map(self._problem.wrong, first), spent=-np.inf),
             _Task(self._every_word(), every_word, spent=-shares.SECONDS_FOR_SHORTEST_WORDS),
-            *map(_Task, searches(self._problem, self._replayable_length, suspects, self.rng)),
+            *starmap(_Task, searches(self._problem, self._replayable_length, suspects, self.rng)),
             *(_Task(attempt, proves=True) for attempt in attempts),
         ]
         seconds = meter.budget.seconds or np.inf

@@ -1,4 +1,4 @@
-"""The searches that `verify` runs, two of which only it has."""
+"""The searches that `verify` runs, three of which only it has."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -9,15 +9,18 @@ from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.automata.specification import ANY
 from rnn2fsa.languages.sampling import balanced
+from rnn2fsa.search import outliers
 from rnn2fsa.search.beams import beam
 from rnn2fsa.search.comparison import WrongWords
 from rnn2fsa.search.refinement import Abstraction, refinement
 from rnn2fsa.search.walks import WALK_LENGTHS, Guide, pumps, transition_cover, walks
+from rnn2fsa.verification import shares
 from rnn2fsa.verification.problem import VerificationProblem
 
 Suspects = Callable[[], tuple[Ints, Ints] | None]  # a table of regions, and those that failed
 
 _BEAM_DEPTHS = (30, 100, 400)
+_OUTLIER_DEPTHS = (200, 200, 200, 600)
 _TURNS_TO_REFINE = 2000
 
 
@@ -26,29 +29,35 @@ def searches(
     longest: Callable[[], int],
     suspects: Suspects | None,
     rng: np.random.Generator,
-) -> Iterator[WrongWords]:
+) -> Iterator[tuple[WrongWords, float]]:
+    """Each with its share of the turns."""
     if problem.longest == 0:
         return
     if problem.claim is None:
-        yield samples(problem, rng)
+        yield samples(problem, rng), 1
         return
     guide = Guide(problem.table.transitions)
-    yield map(problem.wrong, transition_cover(problem))
-    yield walks(problem, guide, rng)
-    yield pumps(problem, guide, longest, rng)
+    yield map(problem.wrong, transition_cover(problem)), 1
+    yield walks(problem, guide, rng), 1
+    yield pumps(problem, guide, longest, rng), 1
     if problem.stepper:
-        depths = itertools.cycle(_BEAM_DEPTHS)
-        yield (found for depth in depths for found in _with_pause(beam(problem, depth, rng)))
+        yield _in_turn(beam(problem, depth, rng) for depth in itertools.cycle(_BEAM_DEPTHS)), 1
+    if problem.stepper and len(problem.table.wanted) <= outliers.MAX_STATES:
+        depths = itertools.cycle(_OUTLIER_DEPTHS)
+        beams = (beam(problem, depth, rng, outliers.Outliers) for depth in depths)
+        yield _in_turn(beams), shares.OUTLIERS
     if problem.stepper and problem.longest is None and ANY not in problem.table.wanted[1:]:
-        yield itertools.islice(
-            refinement(problem, problem.stepper, Abstraction()), _TURNS_TO_REFINE
-        )
+        refining = refinement(problem, problem.stepper, Abstraction())
+        yield itertools.islice(refining, _TURNS_TO_REFINE), 1
     if suspects:
-        yield aimed(problem, suspects, rng)
+        yield aimed(problem, suspects, rng), 1
 
 
-def _with_pause(search: WrongWords) -> WrongWords:
-    return itertools.chain(search, [WordBatch.of([])])
+def _in_turn(beams: Iterator[WrongWords]) -> WrongWords:
+    """With a pause after each, since one may end before it yields."""
+    for each in beams:
+        yield from each
+        yield WordBatch.of([])
 
 
 def aimed(problem: VerificationProblem, suspects: Suspects, rng: np.random.Generator) -> WrongWords:

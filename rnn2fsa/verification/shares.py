@@ -1,7 +1,8 @@
 """How `verify` and `repair` divide their time. Extraction has a table of its own."""
 
-# The turns of the searches and the prover. These are weights, against 1 for each search.
-PROVER_AT_FIRST, PROVER = 2, 20
+# The turns of the searches and the prover. These are weights, against 1 for most searches.
+PROVER_AT_FIRST, PROVER = 2, 40
+OUTLIERS = 3
 EVERY_WORD_IF_BOUNDED = 6  # with a greatest length, running every word is a proof
 SECONDS_AT_FIRST = 3
 SECONDS_FOR_SHORTEST_WORDS = 0.1  # a head start
