@@ -9,7 +9,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from rnn2fsa.arrays import Floats, Ints
+from rnn2fsa.arrays import Ints
 from rnn2fsa.automata.machines import Automaton
 from rnn2fsa.automata.specification import Specification
 from rnn2fsa.automata.tables import number_rows
@@ -23,6 +23,7 @@ from rnn2fsa.verification.checker.certificate import Certificate, Invariant
 from rnn2fsa.verification.checker.check import CertificateError, checking
 from rnn2fsa.verification.checker.claim import Claim
 from rnn2fsa.verification.original import faults_of_original
+from rnn2fsa.verification.prover.blame import blame
 from rnn2fsa.verification.prover.growth import RegionGrowth
 from rnn2fsa.verification.prover.partition import Partition, by_transition
 
@@ -30,6 +31,9 @@ MAX_ELLIPSOID_WIDTH = 256
 MAX_REGIONS = 50_000
 MAX_FLOATS = 1 << 26  # in the axes and shares of all regions
 MAX_TRANSITIONS = 30_000  # of the claim's table
+
+_MEASURED_EVERY = 6  # times as many regions
+_VISITS_TO_FAIL = 3  # a region, as a rule
 
 
 def prove(
@@ -120,9 +124,10 @@ class Prover:
                 limit = min(limit, len(table.wanted) * max(width // 4, 8))
             partition = Partition(self._fed, table)
             yield from partition.begin()
-            goal = len(partition)
+            goal, measured = len(partition), 0
             while True:
-                if with_ellipsoids:
+                if with_ellipsoids and len(partition) >= _MEASURED_EVERY * measured:
+                    measured = len(partition)
                     yield from partition.measure(rng)
                 growth = RegionGrowth(sets, partition, self.meter)
                 yield from growth.run()
@@ -137,9 +142,12 @@ class Prover:
                     self.reason = f"time ran out, and {len(partition):,} regions gave no proof"
                 if goal >= limit:
                     break
-                goal = min(2 * goal, limit)
+                # A failure that was slow to show is not worth repeating at a like size.
+                factor = np.clip(growth.mean_visits / _VISITS_TO_FAIL, 1.5, 3)
+                goal = min(int(factor * goal), limit)
                 self.meter.queries += goal
-                yield from partition.split(_blame(growth.losses), goal - len(partition))
+                blamed = blame(partition.targets, growth.image_sizes)
+                yield from partition.split(blamed, goal - len(partition))
         if not growth.invariant:
             self.reason = f"{len(partition):,} regions gave no proof, and the prover tries no more"
 
@@ -152,9 +160,3 @@ class Prover:
             growth = RegionGrowth(on_sets(self._fed), partition, self.meter)
             yield from growth.run()
             yield growth.invariant
-
-
-def _blame(losses: Floats) -> Floats:
-    """Errors grow with the square of a region's size. Those not reached count as typical."""
-    typical = np.median(losses[losses > 0]) if losses.any() else 1
-    return np.asarray(np.sqrt(np.maximum(losses, typical)))
