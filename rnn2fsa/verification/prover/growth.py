@@ -119,7 +119,9 @@ class RegionGrowth:
         squares = np.einsum("sgw,sgw->sg", rows, rows)
         errors = images.error**2 * np.einsum("sgw,sgw->sg", metrics, metrics)
         ball = squares[:, : images.ball].sum(axis=1, keepdims=True)
-        return np.sqrt(np.concatenate([ball, squares[:, images.ball :], errors], axis=1))
+        return np.asarray(
+            np.sqrt(np.concatenate([ball, squares[:, images.ball :], errors], axis=1))
+        )
 
     def _absorb(self, images: Enclosure, targets: Ints, shares: Floats) -> None:
         low, high = self.regions.low, self.regions.high

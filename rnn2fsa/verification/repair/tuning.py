@@ -27,7 +27,7 @@ _RAMP = 100  # steps, over which the boxes that are stepped grow from points
 _INSIDE = 0.7  # the part of a box into which a step should lead, so that the proof has room
 _OVERHANG, _CONFUSION, _LATCHING = 3.0, 0.3, 1.0  # their weights in the loss
 # States are first pushed far apart. Later they need only be distinct, so that the boxes can close.
-_FIRST_SHARPNESS, _LAST_SHARPNESS, _SHARPENING_STEPS = 10, 40, 600
+_SHARPNESS = {0: 10, 375: 25, 1500: 25, 3000: 40}  # by step
 _CENTRE_PACE = 3.0  # Adam moves all parameters alike, and a centre has to keep up with many weights
 _FAIR_ODDS = 0.3  # of a pair that fits its box, against the mean of all
 
@@ -89,7 +89,7 @@ class Tuning(nn.Module):
         present = np.unique(targets)
         # An LSTM's cells differ only as far as a tanh shows it.
         hidden, centres = images.middle.tanh(), boxes.middle[self._tensor(present)].tanh()
-        sharpness = np.interp(step, (0, _SHARPENING_STEPS), (_FIRST_SHARPNESS, _LAST_SHARPNESS))
+        sharpness = np.interp(step, list(_SHARPNESS), list(_SHARPNESS.values()))
         nearness = 2 * hidden @ centres.T - centres.square().sum(dim=1)
         nearness = nearness * (float(sharpness) / hidden.shape[1])
         others = self._tensor(self._states[targets, None] != self._states[present])
