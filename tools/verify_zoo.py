@@ -86,10 +86,10 @@ def main():
             result, model, grammar, referee.Network(zoo / f"{name}.pt", grammar.alphabet)
         )
         print(f"{name:20}{result.verdict:10}{result.seconds:5.1f} s  {shown}", flush=True)
-    counts = [
-        f"{len(t)} {verdict} (slowest {max(t):.1f} s)" for verdict, t in sorted(times.items())
-    ]
-    print(f"Of {sum(map(len, times.values()))}: {', '.join(counts)}.")
+    counts = " | ".join(str(len(times[each])) for each in ("proved", "differs", "undecided"))
+    slowest = max(times["proved"] + times["differs"], default=0)
+    print("| Networks | `proved` | `differs` | `undecided` | Slowest decision |")
+    print(f"| zoo, `{arguments.group}` | {counts} | {slowest:.1f} s |")
 
 
 if __name__ == "__main__":
