@@ -37,6 +37,8 @@ class Proofs:
         if self._refusal or self.provers:
             return self._refusal or self.provers[0].reason
         if self._problem.longest is not None:
+            if self._problem.meter.shortest_unanswered <= self._problem.longest:
+                return "not every word has an answer"
             return "time ran out before every word was run"
         if self._problem.claim is None:
             return f"a context-free grammar has no proof for every length. {_BY_RUNNING}"

@@ -81,7 +81,10 @@ def test_running_every_word_proves_nothing_where_one_has_no_answer():
     def unless_empty(word):
         return 2.0 if word else np.nan
 
-    assert verdict(unless_empty, alphabet="01", max_length=3) == "undecided"
+    found = rnn2fsa.verify(
+        unless_empty, "[01]*", alphabet="01", max_length=3, budget=Budget(seconds=0.5)
+    )
+    assert found.verdict == "undecided" and "not every word has an answer" in found.reason
     assert verdict(unless_empty, alphabet="01", max_length=3, ignore_empty=True) == "proved"
     assert verdict(exploding(pooling="mean"), within="1*", max_length=50) == "undecided"
     assert verdict(exploding(pooling="mean"), within="1*", max_length=30) == "proved"
