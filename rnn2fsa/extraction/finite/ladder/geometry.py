@@ -52,7 +52,8 @@ class Geometry:
         variances, directions = _principal(features, _MOST_FEATURES)
         main = directions[:, :_PRINCIPAL_DIRECTIONS]
         along_main = Geometry(_widened(main), states)
-        futures, outputs = [features @ main], [network.read(states)]
+        futures: list[Floats] = [features @ main]
+        outputs = [network.read(states)]
         for length in _SUFFIX_LENGTHS:
             suffix = np.resize(np.roll(some.symbols, rng.integers(1 << 30))[:length], length)
             ahead, done = states, 0

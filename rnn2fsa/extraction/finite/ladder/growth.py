@@ -9,9 +9,6 @@ unrolled, and states go where words go.
 A round costs one step of the network for each transition, however long the words are.
 """
 
-from itertools import pairwise
-from typing import TypeVar
-
 import numpy as np
 
 from rnn2fsa.arrays import Bools, Floats, Ints
@@ -24,8 +21,6 @@ from rnn2fsa.extraction.table import Table
 from rnn2fsa.jit import compiled
 from rnn2fsa.networks.protocol import Stepper
 from rnn2fsa.networks.threads import free_threads, spread
-
-Rows = TypeVar("Rows", Ints, Floats)
 
 _MOST_FLOATS = 1 << 26  # in the successors of all the centres
 _STEPS_AT_ONCE = 1024
@@ -75,20 +70,18 @@ class Growth:
         """For each transition: where the network goes, the nearest centre, and the squared gap."""
         meter.spend(len(self.centres) * len(leaders))
         count, width = len(self.centres) * len(leaders), self.centres.shape[1]
-        index = Index(np.concatenate(spread(self._geometry.place, _in_parts(self.centres))))
+        place, centres = self._geometry.place, self.centres
+        index = Index(np.concatenate(spread(place, [centres[p] for p in _batches(len(centres))])))
         successors = np.empty((count, width), np.float32)
         targets, gaps = np.empty(count, np.int64), np.empty(count, np.float32)
 
-        def follow(edges: Ints) -> None:
+        def follow(part: slice) -> None:
             meter.spend(0)
-            part, (sources, columns) = (
-                slice(edges[0], edges[-1] + 1),
-                np.divmod(edges, len(leaders)),
-            )
-            successors[part] = self._network.step(self.centres[sources], leaders[columns])
-            targets[part], gaps[part] = index.nearest(self._geometry.place(successors[part]))
+            sources, columns = np.divmod(np.arange(part.start, part.stop), len(leaders))
+            successors[part] = self._network.step(centres[sources], leaders[columns])
+            targets[part], gaps[part] = index.nearest(place(successors[part]))
 
-        self._network.spread(follow, _in_parts(np.arange(count)))
+        self._network.spread(follow, _batches(count))
         return successors, targets, gaps
 
     def _move(
@@ -116,28 +109,31 @@ def _moved(
     rows, kept = np.where(is_kept, np.cumsum(is_kept) - 1, -1), is_kept.sum()
     moved = np.empty((kept + len(new), centres.shape[1]), np.float32)
     moved[kept:] = successors[new]
-    parts = min(free_threads(), len(centres) // _STEPS_AT_ONCE + 1)
-    spread(
-        lambda bounds: _pull(centres, successors, targets, pulls, rows, stays, moved, *bounds),
-        pairwise(np.arange(parts + 1) * len(centres) // parts),
-    )
+
+    def pull(part: slice) -> None:
+        _pull(centres, successors, targets, pulls, rows, stays, moved, part.start, part.stop)
+
+    spread(pull, _parts(len(centres), min(free_threads(), len(centres) // _STEPS_AT_ONCE + 1)))
     return moved
 
 
-def _in_parts(rows: Rows) -> list[Rows]:
-    return [rows[first : first + _STEPS_AT_ONCE] for first in range(0, len(rows), _STEPS_AT_ONCE)]
+def _parts(count: int, parts: int) -> list[slice]:
+    return [slice(n * count // parts, (n + 1) * count // parts) for n in range(parts)]
+
+
+def _batches(count: int) -> list[slice]:
+    return _parts(count, count // _STEPS_AT_ONCE + 1)
 
 
 def traffic_of(table: Table, words: WordBatch) -> Floats:
     """How much the words use each transition."""
 
-    def count(which: tuple[int, int]) -> Floats:
-        part = table.in_columns(words.take(slice(*which)))
+    def count(which: slice) -> Floats:
+        part = table.in_columns(words.take(which))
         return _count_traffic(table.transitions, part.symbols, part.offsets)
 
     parts = 1 + (len(words.symbols) > _SYMBOLS_WORTH_HALVING)
-    bounds = pairwise(np.arange(parts + 1) * len(words) // parts)
-    counts = np.sum(spread(count, bounds), axis=0).reshape(table.size, -1)
+    counts = np.sum(spread(count, _parts(len(words), parts)), axis=0).reshape(table.size, -1)
     return np.asarray(counts + _UNSEEN_SHARE * counts.mean(axis=1, keepdims=True)).ravel()
 
 

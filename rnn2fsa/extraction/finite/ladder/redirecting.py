@@ -1,6 +1,7 @@
 """What it gains to send transitions elsewhere: estimated for all, and measured for a few."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rnn2fsa.arrays import Floats, Ints
 from rnn2fsa.automata import tables
@@ -8,6 +9,8 @@ from rnn2fsa.extraction.finite.ladder.outputs import elected
 from rnn2fsa.extraction.table import Table
 from rnn2fsa.extraction.words.prefixes import Prefixes
 from rnn2fsa.jit import compiled
+
+Bits = NDArray[np.uint64]
 
 _TRIED_SYMBOLS = 20_000_000  # in one call
 _MEASURE, _KEEP_IF_CLEAR, _KEEP = range(3)
@@ -79,7 +82,7 @@ _ARRAYS = "i4[:, ::1], i4[::1], i4[::1], i4[::1], i4[::1], f4[::1], i8[::1]"
 
 @compiled("void(i4[::1], i4[::1], i8[::1], i8, i4[::1], u8[:, ::1])")
 def _index(
-    states: Ints, symbols: Ints, offsets: Ints, width: int, following: Ints, takers: Ints
+    states: Ints, symbols: Ints, offsets: Ints, width: int, following: Ints, takers: Bits
 ) -> None:
     """`takers` has a set of words for each transition, as bits."""
     for word in range(len(offsets) - 1):
@@ -158,7 +161,7 @@ def _change(
     truth: Ints,
     weights: Floats,
     starts: Ints,
-    takers: Ints,
+    takers: Bits,
     changes: Ints,
     new_targets: Ints,
     mode: int,
@@ -167,7 +170,7 @@ def _change(
     targets, width = transitions.reshape(-1), np.uint64(transitions.shape[1])
     one, tried, gain = np.uint64(1), 0, 0.0
     for index in range(len(changes)):
-        edges, old = changes[index], 0
+        edges, old = changes[index], np.int32(0)
         for edge in edges:
             old, targets[edge] = targets[edge], new_targets[index]
         for keeping in range(mode == _KEEP, 2):
