@@ -183,7 +183,7 @@ def _change(
                         bits |= takers[edge, word >> 6]
                 bit = one << np.uint64(word & 63)
                 if not bits & bit:
-                    word |= 63 * (bits < bit)
+                    word |= 63 if bits < bit else 0  # no later word of this block takes it
                     continue
                 place, last, change = np.uint64(starts[word]), np.uint64(starts[word + 1] - 1), 0.0
                 tried += starts[word + 1] - starts[word]
