@@ -16,6 +16,7 @@ from rnn2fsa.automata.alphabet import Alphabet
 from rnn2fsa.automata.batch import WordBatch
 from rnn2fsa.extraction.estimates import Estimate
 from rnn2fsa.extraction.finite import summary
+from rnn2fsa.extraction.finite.gathered import Gathered
 from rnn2fsa.extraction.finite.rule import criterion
 from rnn2fsa.extraction.finite.rule.fitting import Fitter
 from rnn2fsa.extraction.finite.rule.judge import Judge
@@ -27,6 +28,7 @@ from rnn2fsa.extraction.words.lengths import Lengths
 from rnn2fsa.extraction.words.samples import Sample
 from rnn2fsa.learning.queries import Queries
 from rnn2fsa.networks.protocol import ACCEPTOR
+from rnn2fsa.search.short_words import ShortAnswers
 from tests.extraction.made import network_of
 
 CLOCK = "0123456789:"
@@ -277,3 +279,13 @@ def test_an_interval_holds_its_estimate_and_narrows_with_more_words(words, share
 )
 def test_a_figure_has_no_more_digits_than_its_words_support(value, words, text):
     assert str(Estimate(value, words)) == text
+
+
+def test_constants_that_tie_in_balanced_error_give_way_to_the_commonest_answer():
+    labels = np.repeat([0, 1, 2], [20, 50, 30])
+    words = WordBatch.of_rows(np.zeros((len(labels), 1), int))
+    fitted_to = Sample(words, labels, labels < 0)
+    short = ShortAnswers(network_of(dfa("1")))
+    for rule in (Table.constant(0, len(CLOCK)), table_of(dfa("1"))):
+        now = Gathered(rule=rule, short=short, climbed=None, fitted_to=fitted_to)
+        assert now.better_constant().labels.tolist() == [1]

@@ -33,13 +33,18 @@ class Gathered:
         """One for each of the two commonest answers."""
         feeds = self.sets.feed.labels, self.user_words.feed.labels
         seen = np.concatenate([*feeds, *self.short.levels[:2], [0]])
+        seen = self.fitted_to.labels if self.fitted_to else seen
         labels = np.argsort(-np.bincount(seen), kind="stable")[:2]
         return [Table.constant(label, len(self.rule.groups)) for label in labels]
 
     def better_constant(self) -> Table | None:
         words = self.fitted_to or self.sets.choosing.take(~self.sets.choosing.is_long)
-        rivals = [self.rule, *self.constants()]
-        if self.fitted_to and self.rule.size > 1:  # on the user's words, a tie goes to the constant
-            rivals.reverse()
-        best = min(rivals, key=lambda each: words.error(words.wrong(each)))
+
+        def rank(table: Table) -> tuple[float, ...]:
+            """On the user's words, a tie goes to the constant that is right most often."""
+            wrong = words.wrong(table)
+            ties = (table.size, wrong.sum()) if self.fitted_to else ()
+            return round(words.error(wrong), 9), *ties
+
+        best = min([self.rule, *self.constants()], key=rank)
         return None if best is self.rule else best

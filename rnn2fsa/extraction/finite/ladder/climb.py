@@ -46,6 +46,7 @@ _SMALL_SIZES = (96, 32, 64, 12, 192, 6, 48, 20, 128, 400)
 # The odds of each way to a better small rung. On the user's words, fresh starts gain the most.
 _WAYS = ("polish from above", "polish", "learn afresh", "grow afresh")
 _ODDS, _ODDS_ON_OWN_WORDS = (0.45, 0.45, 0.05, 0.05), (0.12, 0.12, 0.73, 0.03)
+_SECONDS_TO_POLISH = 0.15  # in less it finishes nothing, and a first run would compile it in vain
 _QUERIES_A_TURN = 50_000  # polish asks none, so under a limit on queries its turns are counted
 
 
@@ -194,7 +195,7 @@ class Climb:
         for _ in range(int(min(meter.queries_left / _QUERIES_A_TURN, 1e9)) + 1):
             size, way = next(self._sizes), self._rng.choice(_WAYS, p=odds)
             can_polish = size <= polish.MOST_STATES and self._now.ladder.best(size).error > 0
-            if "polish" in way and can_polish:
+            if "polish" in way and can_polish and meter.seconds_left > _SECONDS_TO_POLISH:
                 yield from self._polish(size, way == "polish from above", meter)
             elif way == "grow afresh" and self._now.ladder.best(size).error > 0:
                 goal = min(int(size * self._rng.uniform(1, 1.4)), self._limit)
