@@ -18,7 +18,7 @@ TINY = {
     agreement: {"size": 8, "embedding": 8, "steps": 1, "made_sentences": 200},
     tagging: {"size": 8, "steps": 1, "made_sentences": 100},
     probing: {"sizes": (8,), "steps": 2, "probe_steps": 1, "made_sentences": 400},
-    reading: {"size": 8, "babi_steps": 1, "made_questions": 100},
+    reading: {"babi_size": 8, "babi_steps": 1, "made_questions": 100},
     entailment: {"size": 8, "most_steps": 1, "made_pairs": 100},
 }
 

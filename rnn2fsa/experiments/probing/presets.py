@@ -17,7 +17,7 @@ class Preset:
 
 
 PRESETS = {
-    "smoke": Preset(sizes=(8, 16), steps=30, probe_steps=40, words=500, made_sentences=600),
+    "smoke": Preset(sizes=(8, 16), steps=60, probe_steps=80, words=500, made_sentences=900),
     "quick": Preset(
         sizes=(32, 64, 128), steps=1000, probe_steps=1000, words=4000, made_sentences=12_000
     ),
