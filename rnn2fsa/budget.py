@@ -38,8 +38,11 @@ class Meter:
         self.pace = math.inf  # queries a second, where the teacher is known to be slow
         self._interrupted = False
         self._began = clock.now()
-        self._whole: Meter | None = None
-        self._wholes: tuple[Meter, ...] = ()  # that one, its own whole, and so on
+        self._wholes: tuple[Meter, ...] = ()  # of which it is a part, the nearest first
+
+    @property
+    def _whole(self) -> "Meter | None":
+        return self._wholes[0] if self._wholes else None
 
     def part(self, share: float, of_queries: float | None = None) -> "Meter":
         """A meter for a share of what is left. What it spends is spent here too."""
@@ -50,7 +53,7 @@ class Meter:
                 queries=self.budget.queries and max(int(of_queries * self.queries_left), 1),
             )
         )
-        part._whole, part._wholes, part.pace = self, (self, *self._wholes), self.pace
+        part._wholes, part.pace = (self, *self._wholes), self.pace
         return part
 
     def at_most(self, queries: int) -> "Meter":
